@@ -1,0 +1,1 @@
+//! Where git looks for hooks.

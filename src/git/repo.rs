@@ -1,0 +1,91 @@
+//! Finding the repository, and reading its stored configuration without a subprocess.
+
+use std::path::{Path, PathBuf};
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::model::RepoPath;
+
+use super::Git;
+
+#[derive(Debug, Clone)]
+pub struct Repo {
+    /// The top of the working tree or, in a bare repository, the git directory.
+    pub root: PathBuf,
+    pub git_dir: PathBuf,
+    pub common_dir: PathBuf,
+    pub is_bare: bool,
+    pub(super) cx: Context,
+    config: gix::config::File,
+}
+
+impl Repo {
+    pub fn discover(cx: &Context) -> Result<Self> {
+        let found = gix::ThreadSafeRepository::discover_with_environment_overrides(&cx.cwd)
+            .map_err(|error| {
+                Error::new(
+                    format!("not a git repository: {error}"),
+                    "change to a directory inside one, or run `git init`",
+                )
+            })?
+            .to_thread_local();
+        let absolute = |path: &Path| {
+            let path = cx.cwd.join(path);
+            path.canonicalize().unwrap_or(path)
+        };
+        let git_dir = absolute(found.git_dir());
+        let root = found.workdir().map_or_else(|| git_dir.clone(), absolute);
+
+        // Our git commands run at the root, where relative paths would mean something else.
+        let mut cx = cx.clone();
+        for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+            if let Some(path) = cx.var_os(name).map(|value| cx.cwd.join(value)) {
+                cx.env.insert(name.into(), path.into());
+            }
+        }
+        cx.cwd.clone_from(&root);
+        Ok(Self {
+            common_dir: absolute(found.common_dir()),
+            is_bare: found.workdir().is_none(),
+            config: found.config_snapshot().plumbing().clone(),
+            root,
+            git_dir,
+            cx,
+        })
+    }
+
+    /// Where the cache, the journal and this clone's settings live. Worktrees share it.
+    pub fn state_dir(&self) -> PathBuf {
+        self.common_dir.join("mmr")
+    }
+
+    pub fn file(&self, path: &RepoPath) -> PathBuf {
+        self.root.join(crate::unix::path_from_bytes(path.as_bytes()))
+    }
+
+    /// A stored setting, such as `user.email`. `git -c` is not seen.
+    pub fn config(&self, key: &str) -> Option<String> {
+        self.config.string(key).map(|value| value.to_string())
+    }
+
+    pub fn remotes(&self) -> Vec<String> {
+        let sections = self.config.sections_by_name("remote").into_iter().flatten();
+        let mut names: Vec<_> = sections
+            .filter_map(|each| Some(each.header().subsection_name()?.to_string()))
+            .collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+
+    /// Who decides things here, for the journal.
+    pub fn user(&self) -> String {
+        let login = || self.cx.var("USER").map(str::to_owned);
+        self.config("user.email").or_else(login).unwrap_or_else(|| "unknown".to_owned())
+    }
+
+    /// A git command at the root, with hooks off.
+    pub(super) fn git<S: AsRef<std::ffi::OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Git {
+        Git::without_hooks(&self.cx).args(args)
+    }
+}

@@ -1,0 +1,30 @@
+//! A multi-model code review in front of `git commit`, `git push` and `gh pr create`.
+//!
+//! The library exists for the binary, its tests and its benchmarks; it is not a stable API.
+//! Imports point one way, from `cli` down to `model`.
+
+pub mod agent;
+pub mod checks;
+pub mod cli;
+pub mod config;
+pub mod context;
+pub mod error;
+pub mod findings;
+pub mod git;
+pub mod install;
+pub mod model;
+pub mod report;
+pub mod reviewer;
+pub mod store;
+pub mod unix;
+
+/// Property tests play the same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases: 128,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

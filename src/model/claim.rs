@@ -1,0 +1,131 @@
+//! A claim: one finding, as one reviewer worded it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Redacted, RepoPath, Severity};
+
+/// Text that the reviewer did not give is empty.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Claim {
+    pub severity: Severity,
+    pub location: Location,
+    pub category: Redacted,
+    pub description: Redacted,
+    pub suggestion: Redacted,
+    /// The code at fault, quoted.
+    pub evidence: Redacted,
+    pub impact: Redacted,
+    pub owner: Owner,
+    /// Set when only the user's answer can say whether this is a defect.
+    pub question: Redacted,
+}
+
+impl Claim {
+    pub fn new(severity: Severity, location: Location, description: Redacted) -> Self {
+        Self {
+            severity,
+            location,
+            description,
+            category: Redacted::default(),
+            suggestion: Redacted::default(),
+            evidence: Redacted::default(),
+            impact: Redacted::default(),
+            owner: Owner::default(),
+            question: Redacted::default(),
+        }
+    }
+}
+
+/// The role that has to act on a finding.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Owner {
+    #[default]
+    Developer,
+    Architect,
+    Scoper,
+    Tester,
+    Auditor,
+    Documenter,
+}
+
+impl fmt::Display for Owner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// `path:line`, `path`, or nothing.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", from = "String")]
+pub struct Location {
+    pub path: Option<RepoPath>,
+    pub line: Option<u32>,
+}
+
+impl Location {
+    pub fn new(path: RepoPath, line: Option<u32>) -> Self {
+        Self { path: Some(path), line }
+    }
+
+    /// Reads the ways that reviewers write a place: `a.py:3`, `a.py:3-9`, `a.py:3:7`, `a.py#L3`,
+    /// `a.py (line 3)` and `a.py, lines 3-9`.
+    pub fn parse(text: &str) -> Self {
+        let text = text.trim().trim_matches('`');
+        let is_span = |rest: &str| {
+            rest.starts_with(|c: char| c.is_ascii_digit())
+                && rest.chars().all(|c| c.is_ascii_digit() || "-–:,L+) ".contains(c))
+        };
+        let marks = [":", ":L", ": ", "#L", " (line ", " (lines ", " line ", " lines "];
+        let span = marks
+            .iter()
+            .flat_map(|mark| text.match_indices(mark))
+            .filter(|(at, mark)| is_span(&text[at + mark.len()..]))
+            .min();
+        let (path, line) = span.map_or((text, None), |(at, mark)| {
+            let digits = text[at + mark.len()..].split(|c: char| !c.is_ascii_digit()).next();
+            (text[..at].trim_end_matches([',', '`']), digits.and_then(|each| each.parse().ok()))
+        });
+        let path = path.strip_prefix("./").unwrap_or(path);
+        Self { path: (!path.is_empty()).then(|| path.into()), line: line.filter(|&line| line > 0) }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.path, self.line) {
+            (Some(path), Some(line)) => write!(f, "{path}:{line}"),
+            (Some(path), None) => path.fmt(f),
+            (None, _) => Ok(()),
+        }
+    }
+}
+
+impl From<String> for Location {
+    fn from(text: String) -> Self {
+        Self::parse(&text)
+    }
+}
+
+impl From<Location> for String {
+    fn from(location: Location) -> Self {
+        location.to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn places_are_read_however_they_are_written() {
+        let forms = [":3", ":3-9", ":3:7", "#L3", "#L3-L9", ":L3", " (line 3)", ", lines 3-9"];
+        for form in forms {
+            assert_eq!(Location::parse(&format!("./a b.py{form}")).to_string(), "a b.py:3");
+        }
+        assert_eq!(Location::parse("`a.py`").to_string(), "a.py");
+        assert_eq!(Location::parse(" "), Location::default());
+    }
+}

@@ -1,0 +1,5 @@
+//! What is kept under `<git common dir>/mmr/`, shared by worktrees.
+
+mod installation;
+
+pub use installation::Installation;

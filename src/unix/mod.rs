@@ -1,0 +1,6 @@
+//! The only code that makes Unix-only calls.
+
+mod files;
+pub mod process;
+
+pub use files::*;

@@ -1,0 +1,12 @@
+//! The second tier: real reviewer CLIs, agents, hook managers and `gh`, against loopback stand-ins.
+//! `tests/real/run.sh` installs them and runs these tests.
+
+#![allow(clippy::unwrap_used, clippy::disallowed_methods, reason = "test code")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod agents;
+mod managers;
+mod programs;
+mod reviewers;
