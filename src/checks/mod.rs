@@ -1,8 +1,11 @@
-//! Built-in checks and redaction.
+//! The built-in checks, and redaction. All of it is pure, and none of it needs a model.
 
-use crate::model::Redacted;
+mod conflicts;
+mod imports;
+mod secret_files;
+mod secrets;
 
-#[expect(clippy::disallowed_methods, reason = "this is the one place that redacts")]
-pub fn redact(text: &str) -> Redacted {
-    Redacted::vouch(text.to_owned())
-}
+pub use conflicts::conflict_markers;
+pub use imports::{Forgotten, Layout, forgotten_files};
+pub use secret_files::{is_secret_file, named_like_secret};
+pub use secrets::{Scanned, Secret, redact, scan};

@@ -1,1 +1,12 @@
-//! The findings module.
+//! Pure rules about findings: which of them are one defect, within a round and across rounds.
+
+mod combine;
+mod identity;
+mod merge;
+mod mmr_ack;
+mod words;
+
+pub use combine::combine;
+pub use identity::{follow, key_of, same_defect};
+pub use merge::merge;
+pub use mmr_ack::MmrAck;
