@@ -1,0 +1,193 @@
+//! A config file as it is written. The comments here are the reference manual's text.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::num::{NonZeroU32, NonZeroU64};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::channel_file::ChannelFile;
+use super::values::{Glob, NameOr, Seconds};
+use crate::model::Severity;
+
+/// A table whose keys are all optional, so that a layer can set any part of it.
+macro_rules! table {
+    ($(#[$outer:meta])* $name:ident { $($(#[$meta:meta])* $key:ident: $type:ty,)* }) => {
+        #[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        $(#[$outer])*
+        pub struct $name {$(
+            $(#[$meta])*
+            #[serde(skip_serializing_if = "Option::is_none")]
+            pub $key: Option<$type>,
+        )*}
+    };
+}
+pub(super) use table;
+
+/// How a severity may be written, for the schema.
+#[derive(JsonSchema)]
+#[schemars(inline, description = "", extend("enum" = ["P0", "P1", "P2", "P3", "p0", "p1", "p2", "p3"]))]
+pub struct SeverityName(#[expect(dead_code, reason = "only its schema is used")] String);
+
+table! {
+    #[schemars(title = "mmr-hooks configuration")]
+    File {
+        /// Always 1. It may be left out.
+        version: f64,
+        /// The threshold, the floor and the timeout.
+        defaults: Defaults,
+        /// Rules added to every review prompt.
+        review_criteria: Vec<String>,
+        /// Named sets of criteria, chosen with `--template`.
+        templates: BTreeMap<String, Template>,
+        /// The reviewers, by name. Naming a preset here chooses it.
+        channels: BTreeMap<String, Option<ChannelFile>>,
+        /// Channels to leave out of the panel. The lists of all layers add up.
+        channels_disabled: Vec<String>,
+        /// What is reviewed, and how.
+        review: ReviewFile,
+        /// What the git hooks do.
+        hooks: HooksFile,
+        /// The fix loop.
+        fix: FixFile,
+    }
+}
+
+table! {
+    Defaults {
+        /// The mildest severity that blocks. Default `P2`.
+        #[schemars(with = "Option<SeverityName>")]
+        fix_threshold: Severity,
+        /// The floor: how many models must read each file. Default 2.
+        min_completed_channels: usize,
+        /// Seconds that one call to a reviewer may take. Default 300.
+        timeout: Seconds,
+        /// The output format of `review` without `--format`.
+        format: Format,
+        /// `false` runs one reviewer at a time, unless `review.slots` is set.
+        parallel: bool,
+        /// Read by mmr only.
+        job_retention_days: f64,
+        /// Limits on rounds of review.
+        loop_control: LoopControl,
+        /// Who stands in for a reviewer that failed.
+        compensator: Compensator,
+    }
+}
+
+table! {
+    LoopControl {
+        /// The default of `--max-rounds`.
+        max_rounds_default: NonZeroU32,
+        /// Read by mmr only.
+        repeat_suppression_enabled: bool,
+        /// Read by mmr only.
+        repeat_downgrade_after: u32,
+        /// Read by mmr only.
+        repeat_suppress_after: u32,
+    }
+}
+
+table! {
+    Compensator {
+        /// The channel that makes compensating passes. Default `claude`, if it is in the panel.
+        channel: String,
+        /// For each channel, what a compensating pass looks at in its place.
+        channel_focus_map: BTreeMap<String, String>,
+    }
+}
+
+table! {
+    Template {
+        /// Rules added to the prompt when this template is chosen.
+        criteria: Vec<String>,
+    }
+}
+
+table! {
+    ReviewFile {
+        /// Globs of files that no model reads. The built-in checks still cover them.
+        exclude: Vec<Glob>,
+        /// The most unread diff, in bytes, that is sent without asking. Default 2000000.
+        max_bytes: NonZeroU64,
+        /// What becomes of a blocking finding that only one model made. Default `cross-check`.
+        lone_findings: LoneFindings,
+        /// Extra passes with a focus each: `quality`, `guidelines`, `security`, or a mapping.
+        specialists: Vec<NameOr<SpecialistFile>>,
+        /// A command line that replaces the panel. It reads the diff and prints mmr's result JSON.
+        engine: String,
+        /// How many reviewers may run at once for one user. Default 8.
+        slots: NonZeroU32,
+        /// Run the built-in checks alone: no panel, and a floor of 0. Default `false`.
+        checks_only: bool,
+        /// Make a compensating pass for a reviewer that is not installed, too. Default `false`.
+        compensate_missing: bool,
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SpecialistFile {
+    /// Its name in reports.
+    pub name: String,
+    /// What it looks for. The three built-in names have one already.
+    pub focus: Option<String>,
+    /// The channel that plays it.
+    pub channel: Option<String>,
+}
+
+table! {
+    HooksFile {
+        /// What `git commit` waits for. Default `wait`.
+        commit: CommitMode,
+        /// What uncommitted and untracked changes mean to a hook. Default `gate`.
+        local_changes: LocalChanges,
+        /// Branches that others start from. Default `[main, master, develop, release/*]`.
+        trunks: Vec<Glob>,
+        /// Whether a bypass must have a reason. Default `ask`.
+        bypass_reason: BypassReason,
+        /// Notice `git push --no-verify` as it happens, not later from the reflog. Default `true`.
+        watch_pushes: bool,
+    }
+}
+
+table! {
+    FixFile {
+        /// The channel that edits. Default: the first member of the panel that can.
+        channel: String,
+        /// A shell command that runs the tests after a clean review.
+        test_command: String,
+        /// Seconds that one fix or test run may take. Default 900.
+        timeout: Seconds,
+    }
+}
+
+/// An enum of plain words, which prints as it is written.
+macro_rules! words {
+    ($($(#[$outer:meta])* $name:ident { $($(#[$meta:meta])* $word:ident),* })*) => {$(
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+        #[serde(rename_all = "kebab-case")]
+        $(#[$outer])*
+        pub enum $name { $($(#[$meta])* $word),* }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.serialize(f)
+            }
+        }
+    )*};
+}
+
+words! {
+    Format { Text, Json, Markdown, Sarif, Html }
+    #[derive(Default)]
+    LoneFindings { #[default] CrossCheck, Block, Advise }
+    #[derive(Default, clap::ValueEnum)]
+    CommitMode { #[default] Wait, Background, Checks, Off }
+    #[derive(Default)]
+    LocalChanges { #[default] Gate, Advise, Skip }
+    #[derive(Default)]
+    BypassReason { #[default] Ask, Require }
+}

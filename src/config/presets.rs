@@ -1,0 +1,62 @@
+//! The built-in channels. Each is a file in `presets/`, written as a user would write it.
+
+use super::channel_file::ChannelFile;
+use super::layer::Layer;
+use crate::error::Result;
+
+#[derive(Debug)]
+pub struct Preset {
+    pub name: &'static str,
+    /// Known without parsing the file, so that a run parses only the presets that it uses.
+    pub program: &'static str,
+    text: &'static str,
+}
+
+macro_rules! presets {
+    ($($name:literal runs $program:literal,)*) => {
+        &[$(Preset {
+            name: $name,
+            program: $program,
+            text: include_str!(concat!("presets/", $name, ".yaml")),
+        }),*]
+    };
+}
+
+/// In order of preference.
+pub const PRESETS: &[Preset] = presets![
+    "claude" runs "claude",
+    "codex" runs "codex",
+    "gemini" runs "gemini",
+    "copilot" runs "copilot",
+    "opencode" runs "opencode",
+    "antigravity" runs "agy",
+    "grok" runs "grok",
+    "coderabbit" runs "coderabbit",
+];
+
+/// mmr has this channel built in, so its users' files name it without defining it.
+const DOC_CONFORMANCE: Preset = Preset {
+    name: "doc-conformance",
+    program: "scaffold",
+    text: include_str!("presets/doc-conformance.yaml"),
+};
+
+impl Preset {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        PRESETS.iter().chain([&DOC_CONFORMANCE]).find(|preset| preset.name == name)
+    }
+
+    pub fn file(&self) -> Result<ChannelFile> {
+        let channels = Layer::parse(self.name, self.text.as_bytes())?.file.channels;
+        Ok(channels.and_then(|mut all| all.remove(self.name)).flatten().unwrap_or_default())
+    }
+}
+
+/// The channel that one of mmr's short names stands for.
+pub fn canonical(name: &str) -> &str {
+    match name {
+        "agy" => "antigravity",
+        "opc" => "opencode",
+        other => other,
+    }
+}
