@@ -141,7 +141,7 @@ pub struct Groups {
     pub location: usize,
     /// What is wrong. Required.
     pub description: usize,
-    /// `P0` to `P3`, or a word such as `error` or `warning`.
+    /// `P0` to `P3`. Any other text means `default_severity`.
     pub severity: Option<usize>,
     /// The kind of defect.
     pub category: Option<usize>,

@@ -1,1 +1,23 @@
-//! The reviewer module.
+//! One call to one reviewer, by process or HTTP, and the reading of its reply.
+//!
+//! A call ends in a complete reply or in a failure. Nothing here turns doubt into "no findings".
+
+mod claims;
+mod echo;
+mod engine;
+mod envelope;
+mod failure;
+mod http;
+mod json;
+mod launcher;
+mod lines;
+mod program;
+mod reply;
+mod schema;
+mod slots;
+mod staged;
+
+pub use engine::EngineResult;
+pub use json::last_object_with;
+pub use launcher::{Call, Edit, Launcher, Readiness};
+pub use reply::read_findings;

@@ -1,0 +1,46 @@
+//! The JSON Schema of a reply, for models that can be held to one.
+
+use serde_json::{Value, json};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    /// OpenAI's rules: every key is required, and no other is allowed.
+    Strict,
+    /// Asks for little, since each breach of the schema costs another request.
+    Lenient,
+}
+
+pub fn reply(dialect: Dialect) -> Value {
+    let object = |properties: Value, needed: &[&str]| match (dialect, properties.as_object()) {
+        (Dialect::Strict, Some(keys)) => json!({
+            "type": "object",
+            "properties": properties,
+            "required": keys.keys().collect::<Vec<_>>(),
+            "additionalProperties": false,
+        }),
+        _ => json!({"type": "object", "properties": properties, "required": needed}),
+    };
+    let text = json!({"type": "string"});
+    let word = |words: &[&str]| match dialect {
+        Dialect::Strict => json!({"type": "string", "enum": words}),
+        Dialect::Lenient => json!({"type": "string", "description": words.join(", ")}),
+    };
+    let finding = json!({
+        "severity": word(&["P0", "P1", "P2", "P3"]),
+        "location": text,
+        "category": text,
+        "description": text,
+        "suggestion": text,
+        "evidence": text,
+        "impact": text,
+        "owner": word(&["developer", "architect", "scoper", "tester", "auditor", "documenter"]),
+        "question": {"type": "string", "description": "Empty, unless only the user can decide"},
+    });
+    let ruling = word(&["upheld", "resolved", "refuted", "question"]);
+    let answer = json!({"id": text, "ruling": ruling, "reason": text});
+    let reply = json!({
+        "findings": {"type": "array", "items": object(finding, &["severity", "location", "description"])},
+        "answers": {"type": "array", "items": object(answer, &["id", "ruling"])},
+    });
+    object(reply, &["findings"])
+}
