@@ -1,11 +1,116 @@
+use crate::config::{CommitMode, Config};
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::git::Repo;
+use crate::install::{self, Request, Setup, Size};
 
 use super::{Outcome, Ui};
 
+/// Put the review in front of git commit and git push in this clone
+///
+/// Hooks that are already there keep running. Installing again is safe, and keeps earlier choices
+/// unless a flag changes them.
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// What a commit waits for; a push always waits for the whole review
+    #[arg(long, value_name = "MODE")]
+    commit: Option<CommitMode>,
+    /// Let one model decide
+    #[arg(long, group = "size")]
+    solo: bool,
+    /// Run only the built-in checks, with no model
+    #[arg(long, group = "size")]
+    checks_only: bool,
+    /// Choose the panel afresh, undoing --solo or --checks-only
+    #[arg(long, group = "size")]
+    full: bool,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
 
-pub fn run(_: Args, _: &Context, _: &Ui) -> Result<Outcome> {
-    Err(Error::new("this command is not built yet", "run `mmr-hooks --help`"))
+pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
+    let repo = Repo::discover(cx)?;
+    let sizes =
+        [(args.full, Size::Full), (args.solo, Size::Solo), (args.checks_only, Size::ChecksOnly)];
+    let size = sizes.into_iter().find_map(|(given, size)| given.then_some(size));
+    let mut request = Request { size, commit: args.commit };
+    let mut setup = Setup::plan(cx, &repo, &request)?;
+
+    let may_ask = ui.is_interactive() && !args.dry_run && !cx.inside_agent();
+    if let Some(found) = setup.shortfall.as_deref().filter(|_| may_ask && size.is_none()) {
+        request.size = ask_size(found)?;
+        setup = Setup::plan(cx, &repo, &request)?;
+    }
+    if let Some(found) = &setup.shortfall {
+        return Err(install::too_few(found, setup.config.floor));
+    }
+    if may_ask && setup.is_first && args.commit.is_none() && !setup.config.review.checks_only {
+        request.commit = ask_commit_mode(setup.config.hooks.commit)?;
+        setup = Setup::plan(cx, &repo, &request)?;
+    }
+
+    if args.dry_run {
+        setup.plan.describe(&repo).iter().for_each(|step| ui.say(format!("would {step}")));
+    } else {
+        setup.apply(&repo)?;
+        ui.say(format!("Installed in {}.", repo.root.display()));
+    }
+    ui.say(format!("  Panel:   {}", panel(&setup.config)));
+    ui.say(format!("  Commits: {}", commits(&setup.config)));
+    ui.say("  Pushes:  wait for the review");
+    setup.plan.notes.iter().for_each(|note| ui.say(note));
+    setup.config.warnings.iter().for_each(|warning| ui.warn(warning));
+    for name in &setup.missing {
+        ui.warn(format!("reviewer `{name}` is not on PATH; run `mmr-hooks doctor`"));
+    }
+    Ok(Outcome::Done)
+}
+
+fn panel(config: &Config) -> String {
+    let names: Vec<_> = config.panel().iter().map(|channel| channel.name.as_str()).collect();
+    let widen = "`mmr-hooks install --full` chooses again";
+    match config.floor {
+        _ if config.review.engine.is_some() => "the command in review.engine".to_owned(),
+        _ if names.is_empty() => format!("no model, only the built-in checks ({widen})"),
+        1 => format!("{}, and one model is enough ({widen})", names.join(", ")),
+        _ => names.join(", "),
+    }
+}
+
+fn commits(config: &Config) -> &'static str {
+    match config.hooks.commit {
+        CommitMode::Wait => "wait for the review",
+        CommitMode::Background => "wait for the built-in checks; the panel reads in the background",
+        CommitMode::Checks => "wait for the built-in checks only",
+        CommitMode::Off => "are not checked",
+    }
+}
+
+fn ask_size(found: &[String]) -> Result<Option<Size>> {
+    let solo = (!found.is_empty()).then_some((Some(Size::Solo), "Let one model decide"));
+    let others = [
+        (Some(Size::ChecksOnly), "Run only the built-in checks"),
+        (None, "Stop, and show how to add a reviewer"),
+    ];
+    let choices: Vec<_> = solo.into_iter().chain(others).collect();
+    let found = if found.is_empty() { "none".to_owned() } else { found.join(", ") };
+    let select =
+        dialoguer::Select::new().with_prompt(format!("Too few reviewers (found: {found})"));
+    let chosen = select.items(choices.iter().map(|it| it.1)).default(0).interact_opt();
+    Ok(chosen.map_err(unanswered)?.and_then(|index| choices[index].0))
+}
+
+fn ask_commit_mode(usual: CommitMode) -> Result<Option<CommitMode>> {
+    if usual != CommitMode::Wait {
+        return Ok(None);
+    }
+    let question = "Should commits wait for the models? If not, they read in the background";
+    let waits = dialoguer::Confirm::new().with_prompt(question).default(true).interact();
+    Ok((!waits.map_err(unanswered)?).then_some(CommitMode::Background))
+}
+
+fn unanswered(error: dialoguer::Error) -> Error {
+    let hint = "give your choices as flags; `mmr-hooks install --help` lists them";
+    Error::new(format!("nothing was installed: {error}"), hint)
 }

@@ -1,1 +1,144 @@
-//! The install module.
+//! Wiring the hooks into a clone and taking them out again, beside whatever else is there.
+//!
+//! Every kind of wiring ends at one script in the clone's state directory. That script alone knows
+//! where the program is, so the rest is the same on every machine and does nothing without it.
+
+mod exclude;
+mod hooks;
+mod lefthook;
+mod panel;
+mod plan;
+mod preamble;
+mod program;
+mod scripts;
+mod sharing;
+mod shims;
+mod yaml;
+
+pub use panel::{Size, too_few};
+pub use plan::Plan;
+
+use crate::config::{self, Channel, CommitMode, Config};
+use crate::context::Context;
+use crate::error::Result;
+use crate::git::Repo;
+use crate::store::Installation;
+
+use exclude::Excludes;
+use hooks::Wiring;
+use panel::Pins;
+
+/// Before 2.51 git runs reference-transaction twice for each ref that it fetches or packs.
+const BATCHING_GIT: (u32, u32) = (2, 51);
+const MANY_REFS: usize = 1000;
+
+const RUNNER: &str = "run.sh";
+const HELPERS: [(&str, &str); 2] =
+    [("around.sh", scripts::AROUND), ("standby.sh", scripts::STANDBY)];
+
+/// What the user asked for. Whatever is left out stays as it was.
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    pub size: Option<Size>,
+    pub commit: Option<CommitMode>,
+}
+
+pub struct Setup {
+    pub plan: Plan,
+    /// The settings that will be in force.
+    pub config: Config,
+    /// The panel's models, if they are too few for any review to pass.
+    pub shortfall: Option<Vec<String>>,
+    /// Reviewers of the panel whose programs are not on PATH.
+    pub missing: Vec<String>,
+    pub is_first: bool,
+    installation: Installation,
+}
+
+impl Setup {
+    pub fn plan(cx: &Context, repo: &Repo, request: &Request) -> Result<Self> {
+        // Installing again is the cure for a damaged record.
+        let earlier = Installation::load(&repo.state_dir()).unwrap_or(None);
+        let path = program::trusted_path(cx, repo);
+        let is_there = |channel: &Channel| {
+            channel
+                .program()
+                .is_none_or(|it| which::which_in(&it.start[0], Some(&path), &repo.root).is_ok())
+        };
+        let mut plan = Plan::default();
+
+        let mut pins = Pins::read(cx, repo)?;
+        request.size.map(|size| pins.resize(size)).transpose()?;
+        request.commit.inspect(|mode| pins.set_commit(*mode));
+        let mut offered = config::presets();
+        offered.retain(|preset| preset.suits_hooks() && is_there(preset));
+        let just_enough = request.size.map_or(earlier.is_some(), |size| size != Size::Full);
+        pins.add_presets(&offered, just_enough, &is_there)?;
+        if pins.config()?.hooks.watch_pushes
+            && repo.git_version()? < BATCHING_GIT
+            && repo.has_more_refs_than(MANY_REFS)?
+            && pins.stop_watching_pushes()
+        {
+            plan.notes.push(
+                "With so many refs, watching pushes would slow this git's fetches, so \
+                 `push --no-verify` is noticed later, from the reflog."
+                    .to_owned(),
+            );
+        }
+        let config = pins.config()?;
+        pins.save(&mut plan)?;
+
+        let program = program::lasting_name(cx, &path);
+        plan.write(&repo.state_dir().join(RUNNER), scripts::runner(&program, &path))?;
+        for (name, script) in HELPERS {
+            plan.write(&repo.state_dir().join(name), script)?;
+        }
+        let mut excludes = Excludes::read(repo)?;
+        let wanted = hooks::wanted(config.hooks.watch_pushes);
+        Wiring { repo, plan: &mut plan, excludes: &mut excludes }.wire(&wanted)?;
+        hooks::add_config_hooks(repo, &mut plan);
+        excludes.save(&mut plan)?;
+
+        let missing = config.panel().into_iter().filter(|channel| !is_there(channel));
+        Ok(Self {
+            plan,
+            shortfall: panel::shortfall(&config),
+            missing: missing.map(|channel| channel.name.clone()).collect(),
+            config,
+            is_first: earlier.is_none(),
+            installation: Installation {
+                since: earlier.map_or_else(jiff::Timestamp::now, |earlier| earlier.since),
+                remotes: repo.remotes(),
+                path,
+            },
+        })
+    }
+
+    pub fn apply(&self, repo: &Repo) -> Result<()> {
+        self.plan.apply(repo, || self.installation.save(&repo.state_dir()))
+    }
+}
+
+/// Whether anyone has run `install` in this clone.
+pub fn is_installed(repo: &Repo) -> bool {
+    Installation::load(&repo.state_dir()) != Ok(None)
+}
+
+/// Takes the wiring out of every worktree. The journal and the clone's settings stay.
+pub fn plan_removal(repo: &Repo) -> Result<Plan> {
+    let (mut plan, mut excludes, mut done) = (Plan::default(), Excludes::read(repo)?, Vec::new());
+    for repo in &repo.worktrees()? {
+        Wiring { repo, plan: &mut plan, excludes: &mut excludes }.unwire(&mut done)?;
+    }
+    hooks::remove_config_hooks(repo, &mut plan);
+    for name in HELPERS.map(|(name, _)| name).into_iter().chain([RUNNER]) {
+        plan.remove(&repo.state_dir().join(name))?;
+    }
+    excludes.clear();
+    excludes.save(&mut plan)?;
+    Ok(plan)
+}
+
+pub fn remove(repo: &Repo, plan: &Plan) -> Result<()> {
+    plan.apply(repo, || Installation::remove(&repo.state_dir()))
+}

@@ -1,0 +1,63 @@
+# shellcheck shell=sh disable=SC2154
+# Written by `mmr-hooks install`. Every wiring sources this, with mmr_hook, mmr_git (the common
+# directory) and mmr_standby set. Git runs some hooks thousands of times in one command, so nothing
+# here starts a process until there is work for the program.
+[ -f "$mmr_git/mmr/install.json" ] || exit 0
+
+case $mmr_hook in
+prepare-commit-msg | post-commit)
+    case ${2-}:${GIT_REFLOG_ACTION-} in
+    merge:merge* | merge:pull*) ;;
+    # Git's own commits have a reflog action, or no author date.
+    *:?*) exit 0 ;;
+    *) [ -n "${GIT_AUTHOR_DATE-}" ] || exit 0 ;;
+    esac
+    ;;
+reference-transaction)
+    [ "$1" = committed ] || exit 0
+    # A push moves a remote-tracking ref from zeros to a commit.
+    while :; do
+        read -r mmr_old mmr_new mmr_ref || exit 0
+        case $mmr_old in *[!0]*) continue ;; esac
+        case $mmr_new in ref:*) continue ;; *[!0]*) ;; *) continue ;; esac
+        case $mmr_ref in refs/remotes/*) break ;; esac
+    done
+    # So does the first fetch of a branch, which leaves a reflog of one entry.
+    if [ -f "$mmr_git/logs/$mmr_ref" ] &&
+        { read -r mmr_entry && ! read -r _; } <"$mmr_git/logs/$mmr_ref"; then
+        case $mmr_entry in *"update by push") ;; *) exit 0 ;; esac
+    fi
+    ;;
+esac
+
+# shellcheck source=/dev/null
+[ -z "$mmr_standby" ] || . "$mmr_git/mmr/standby.sh"
+
+mmr_program=@PROGRAM@
+[ -x "$mmr_program" ] || mmr_program=$(PATH=$PATH:@PATH@ && command -v mmr-hooks)
+
+if [ -z "$mmr_program" ]; then
+    case $mmr_hook in pre-commit | pre-merge-commit | pre-push) ;; *) exit 0 ;; esac
+    case ${MMR_BYPASS-} in *[![:space:]]*) exit 0 ;; esac
+    printf '%s\n' >&2 \
+        "error: the mmr-hooks program is gone, so this change cannot be reviewed" \
+        "hint: put mmr-hooks back on PATH, or turn its hooks off in this clone with" \
+        "  rm \"\$(git rev-parse --git-common-dir)/mmr/install.json\""
+    exit 1
+fi
+
+case $mmr_hook in
+prepare-commit-msg)
+    "$mmr_program" hook "$mmr_hook" "$@"
+    [ $? != 1 ] || exit 1
+    ;;
+post-commit) "$mmr_program" hook "$mmr_hook" "$@" ;;
+reference-transaction)
+    {
+        printf '%s\n' "$mmr_old $mmr_new $mmr_ref"
+        grep -E '^0+ 0*[1-9a-f][0-9a-f]* refs/remotes/'
+    } | "$mmr_program" hook "$mmr_hook" "$@"
+    ;;
+*) exec "$mmr_program" hook "$mmr_hook" "$@" ;;
+esac
+exit 0

@@ -1,0 +1,155 @@
+//! Choosing the reviewers, and pinning that choice in this clone's config file.
+
+use std::path::PathBuf;
+
+use crate::config::{self, Channel, CommitMode, Config, Layer};
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::git::Repo;
+
+use super::plan::Plan;
+use super::yaml::Yaml;
+
+const MOST_PRESETS: usize = 3;
+const FLOOR: &[&str] = &["defaults", "min_completed_channels"];
+const CHECKS_ONLY: &[&str] = &["review", "checks_only"];
+const WATCH_PUSHES: &[&str] = &["hooks", "watch_pushes"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Size {
+    Full,
+    Solo,
+    ChecksOnly,
+}
+
+/// The clone's config file as it is being changed, over the layers below it.
+pub struct Pins {
+    file: PathBuf,
+    yaml: Yaml,
+    below: Vec<Layer>,
+}
+
+impl Pins {
+    pub fn read(cx: &Context, repo: &Repo) -> Result<Self> {
+        let file = config::clone_file(&repo.state_dir());
+        // The config reader has the better messages for a file that is wrong.
+        Layer::read(&file)?;
+        let files = config::user_file(cx).into_iter().chain([repo.root.join(config::PROJECT_FILE)]);
+        let below = files.filter_map(|it| Layer::read(&it).transpose()).collect::<Result<_>>()?;
+        Ok(Self { yaml: Yaml::read(&file)?, file, below })
+    }
+
+    pub fn config(&self) -> Result<Config> {
+        let clone = Layer::parse(&self.file.display().to_string(), self.yaml.text().as_bytes())?;
+        Config::resolve(&self.below.iter().chain([&clone]).collect::<Vec<_>>())
+    }
+
+    /// Drops what an earlier install chose.
+    pub fn resize(&mut self, size: Size) -> Result<()> {
+        for preset in config::presets() {
+            let keys = ["channels", &preset.name, "enabled"];
+            if self.yaml.get(&keys) == Some(&true.into()) && !self.is_named_elsewhere(&preset) {
+                self.yaml.remove(&keys);
+            }
+        }
+        self.yaml.remove(FLOOR);
+        self.yaml.remove(CHECKS_ONLY);
+        if size == Size::Solo {
+            self.yaml.set(FLOOR, 1);
+        }
+        if self.config()?.review.checks_only != (size == Size::ChecksOnly) {
+            self.yaml.set(CHECKS_ONLY, size == Size::ChecksOnly);
+        }
+        Ok(())
+    }
+
+    /// Whether the user gave this preset settings of its own here, which makes it their choice.
+    fn is_named_elsewhere(&self, preset: &Channel) -> bool {
+        let keys = self.yaml.get(&["channels", &preset.name]).and_then(|it| it.as_object());
+        keys.is_some_and(|keys| keys.len() > 1)
+    }
+
+    /// Adds presets from `offered`, until the panel has three or, if `just_enough`, meets the floor.
+    pub fn add_presets(
+        &mut self,
+        offered: &[Channel],
+        just_enough: bool,
+        is_there: &dyn Fn(&Channel) -> bool,
+    ) -> Result<()> {
+        for preset in offered {
+            let config = self.config()?;
+            let mut panel = config.panel();
+            panel.retain(|channel| channel.is_model() && is_there(channel));
+            let presets = panel.iter().filter(|it| it.program().is_some_and(|it| it.is_preset));
+            let has_room = !just_enough && presets.count() < MOST_PRESETS;
+            if (has_room || panel.len() < config.floor) && self.could_add(preset)? {
+                self.yaml.set(&["channels", &preset.name, "enabled"], true);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether nobody has chosen this preset or turned it off, under any name.
+    pub fn could_add(&self, preset: &Channel) -> Result<bool> {
+        let config = self.config()?;
+        let start = |channel: &Channel| channel.program().map(|it| it.start.clone());
+        if config.review.engine.is_some()
+            || config.channels.contains_key(&preset.name)
+            || config.panel().iter().any(|channel| start(channel) == start(preset))
+        {
+            return Ok(false);
+        }
+        // `channels_disabled` shows only once the preset is named.
+        let mut yaml = self.yaml.clone();
+        yaml.set(&["channels", &preset.name, "enabled"], true);
+        let tried = Self { yaml, file: self.file.clone(), below: self.below.clone() }.config()?;
+        Ok(tried.panel().iter().any(|channel| channel.name == preset.name))
+    }
+
+    pub fn set_commit(&mut self, mode: CommitMode) {
+        self.yaml.set(&["hooks", "commit"], serde_json::json!(mode));
+    }
+
+    /// Turns the watch off unless this clone's file has decided. Returns whether it did.
+    pub fn stop_watching_pushes(&mut self) -> bool {
+        let is_open = self.yaml.get(WATCH_PUSHES).is_none();
+        if is_open {
+            self.yaml.set(WATCH_PUSHES, false);
+        }
+        is_open
+    }
+
+    pub fn save(&self, plan: &mut Plan) -> Result<()> {
+        if self.yaml.is_changed() { plan.write(&self.file, self.yaml.text()) } else { Ok(()) }
+    }
+}
+
+/// The panel's models, if they are too few for any review to pass.
+pub fn shortfall(config: &Config) -> Option<Vec<String>> {
+    let models = config.panel().into_iter().filter(|channel| channel.is_model());
+    let names: Vec<_> = models.map(|channel| channel.name.clone()).collect();
+    (config.review.engine.is_none() && names.len() < config.floor).then_some(names)
+}
+
+pub fn too_few(found: &[String], floor: usize) -> Error {
+    let (have, solo) = match found {
+        [] => ("none was found".to_owned(), String::new()),
+        _ => (
+            format!("there is only {}", found.join(" and ")),
+            "  mmr-hooks install --solo          let one model decide\n".to_owned(),
+        ),
+    };
+    Error::new(
+        format!(
+            "the panel needs {floor} reviewer{}, and {have}",
+            if floor == 1 { "" } else { "s" }
+        ),
+        format!(
+            "run one of these:\n{solo}  mmr-hooks install --checks-only   check for secrets, \
+             conflict markers and forgotten files, with no model\nor first add a reviewer: put \
+             claude, codex, gemini, copilot or opencode on PATH, or\nname an API or Ollama in \
+             ~/.mmr/config.yaml:\n  channels:\n    local: {{kind: http, model: MODEL, endpoint: \
+             \"http://localhost:11434/v1/chat/completions\"}}"
+        ),
+    )
+}

@@ -1,0 +1,92 @@
+//! The git hooks that we wire, and the shell scripts that do it.
+
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+/// Starts a line in everything that we put in a hook's way.
+pub const MARK: &str = "# mmr-hooks wiring";
+
+pub const AROUND: &str =
+    concat!(include_str!("../../hooks/around.sh"), include_str!("../../hooks/chain.sh"));
+pub const STANDBY: &str = include_str!("../../hooks/standby.sh");
+const SHIM: &str =
+    concat!(include_str!("../../hooks/shim.sh"), include_str!("../../hooks/chain.sh"));
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Hook {
+    PreCommit,
+    PreMergeCommit,
+    PrepareCommitMsg,
+    PostCommit,
+    PrePush,
+    ReferenceTransaction,
+}
+
+impl Hook {
+    pub const ALL: [Self; 6] = [
+        Self::PreCommit,
+        Self::PreMergeCommit,
+        Self::PrepareCommitMsg,
+        Self::PostCommit,
+        Self::PrePush,
+        Self::ReferenceTransaction,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::PreCommit => "pre-commit",
+            Self::PreMergeCommit => "pre-merge-commit",
+            Self::PrepareCommitMsg => "prepare-commit-msg",
+            Self::PostCommit => "post-commit",
+            Self::PrePush => "pre-push",
+            Self::ReferenceTransaction => "reference-transaction",
+        }
+    }
+
+    fn fill(self, template: &str) -> String {
+        template.replace("@HOOK@", self.name())
+    }
+
+    /// The hook file. `kept` leads from its directory to that of the hook it displaced.
+    pub(super) fn shim(self, kept: &Path) -> String {
+        self.fill(SHIM).replace("@KEPT@", &quoted(kept))
+    }
+
+    /// The lines that go at the top of a project's own script.
+    pub(super) fn preamble(self) -> String {
+        self.fill(include_str!("../../hooks/preamble.sh"))
+    }
+
+    pub(super) fn lefthook_script(self) -> String {
+        self.fill(include_str!("../../hooks/lefthook.sh"))
+    }
+
+    pub(super) fn config_command(self) -> String {
+        self.fill(include_str!("../../hooks/config-hook.sh").trim_end())
+    }
+}
+
+/// The script that finds the program: at `program`, on the caller's PATH, or else on `path`.
+pub fn runner(program: &Path, path: &str) -> String {
+    let template = include_str!("../../hooks/run.sh");
+    let parts: Vec<_> =
+        template.split("@PROGRAM@").map(|part| part.replace("@PATH@", &quoted(path))).collect();
+    parts.join(&quoted(program))
+}
+
+pub fn is_marked(script: &[u8]) -> bool {
+    script.lines().any(|line| line.starts_with(MARK.as_bytes()))
+}
+
+pub fn is_shim(script: &[u8]) -> bool {
+    let head = SHIM.split_inclusive('\n').take(2).collect::<String>();
+    script.starts_with(head.as_bytes())
+}
+
+/// One word of a shell command.
+pub fn quoted(word: impl AsRef<Path>) -> String {
+    let word = word.as_ref().to_string_lossy();
+    // Quoting fails only on a NUL byte, which no path holds.
+    shlex::try_quote(&word).unwrap_or_default().into_owned()
+}
