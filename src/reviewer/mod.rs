@@ -9,6 +9,7 @@ mod envelope;
 mod failure;
 mod http;
 mod json;
+mod last_list;
 mod launcher;
 mod lines;
 mod program;

@@ -1,17 +1,15 @@
 //! Reads a reviewer's text as a reply, or says why it is none.
 
-use serde::de::IgnoredAny;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::claims;
-use super::echo::{Echoes, Prompt};
-use super::json::{Piece, pieces, text_of};
+use super::echo::Prompt;
+use super::json::{pieces, text_of};
+use super::last_list::last_list;
 use super::lines;
 use crate::checks::redact;
 use crate::config::Parser;
 use crate::model::{Claim, Reply, Ruling};
-
-const BROKEN: &str = "its list of findings is cut off or is not valid JSON";
 
 pub fn read(text: &str, parser: &Parser, prompt: &Prompt) -> Result<Reply, String> {
     match parser {
@@ -44,19 +42,15 @@ fn read_plain(text: &str, prompt: &Prompt) -> Result<Reply, String> {
         None => text,
     };
     let text = &text.replace(prompt.text.trim(), "");
-    let list = last_list(text, prompt, &["findings"]);
-    let mut reply = match &list {
-        Ok(Some(object)) => from_object(object)?,
-        Ok(None) => Reply::default(),
-        Err(problem) => return Err(problem.clone()),
-    };
+    let list = last_list(text, prompt)?;
+    let mut reply = list.as_ref().map_or_else(|| Ok(Reply::default()), from_object)?;
     if reply.findings.is_empty() {
         reply.findings = lines::tagged(text, prompt);
     }
     if !reply.findings.is_empty() {
         return Ok(reply);
     }
-    let object = list?.ok_or_else(|| match text.trim() {
+    let object = list.ok_or_else(|| match text.trim() {
         "" => "its reply is empty, or only repeats the prompt",
         _ => "its reply holds no list of findings",
     })?;
@@ -87,74 +81,10 @@ fn from_object(object: &Value) -> Result<Reply, String> {
     Ok(Reply { findings: findings.collect(), answers: answers.collect() })
 }
 
-/// The object that holds the last list of findings, with the list under `findings`.
-fn last_list(text: &str, prompt: &Prompt, keys: &[&str]) -> Result<Option<Value>, String> {
-    let echoes = Echoes::new(text, prompt);
-    let is_finding = |entry: &Value| entry.get("severity").is_some();
-    let is_clean = |object: &Value| object["findings"].as_array().is_some_and(Vec::is_empty);
-    let unfenced = text.trim().trim_start_matches("```json").trim_matches('`').trim();
-    let mut state = Ok(None);
-    let mut previous_end = None;
-    let mut quoted = std::collections::HashMap::new();
-    for Piece { span, value } in pieces(text).filter(|piece| !echoes.covers(&piece.span)) {
-        let raw = &text[span.clone()];
-        let follows = previous_end.is_some_and(|end| text[end..span.start].trim().is_empty());
-        let stands_alone = follows || echoes.starts_line(span.start);
-        previous_end = (stands_alone && value.is_some()).then_some(span.end);
-        let Some(mut value) = value else {
-            let start = &text[span.start..text.ceil_char_boundary(span.end + "'findings".len())];
-            if span.end == text.len() || start.contains("findings") || start.contains("severity") {
-                state = Err(BROKEN.to_owned());
-            }
-            continue;
-        };
-        if let Some(key) = keys.iter().find(|key| value.get(key).is_some()) {
-            #[derive(serde::Deserialize)]
-            struct Once {
-                #[serde(rename = "findings", default)]
-                _list: IgnoredAny,
-            }
-            value["findings"] = value[key].take();
-            if serde_json::from_str::<Once>(raw).is_err() {
-                state = Err("it gave `findings` twice in one object".to_owned());
-            } else if stands_alone {
-                state = Ok(Some(value));
-            } else if !matches!(&state, Ok(None)) && is_clean(&value) {
-                // An empty list in mid-sentence is a figure of speech. It takes nothing back.
-            } else if let Ok(Some(earlier)) = &mut state
-                && let (Some(all), Some(more)) =
-                    (earlier["findings"].as_array_mut(), value["findings"].as_array_mut())
-            {
-                // Nor does a list that is quoted in passing replace the reply.
-                all.append(more);
-            } else if !is_clean(&value)
-                || (quoted.len() < 16
-                    && !*quoted.entry(raw).or_insert_with(|| prompt.text.contains(raw)))
-            {
-                state = Ok(Some(value));
-            }
-            continue;
-        }
-        let entries = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
-        let has_findings = entries.iter().any(is_finding);
-        let bare_list = raw == unfenced || (stands_alone && has_findings);
-        match &state {
-            Ok(None) if value.is_array() && bare_list => {
-                state = Ok(Some(json!({"findings": value})))
-            }
-            Ok(Some(earlier)) if has_findings && is_clean(earlier) => {
-                state = Err("it wrote findings outside its empty list".to_owned());
-            }
-            _ => {}
-        }
-    }
-    state
-}
-
 /// The findings in a file, in its order: a reply, a bare list, or one of mmr's results.
 pub fn read_findings(text: &str) -> Result<Vec<Claim>, String> {
     let prompt = Prompt::new("");
-    let Some(object) = last_list(text, &prompt, &["reconciled_findings", "findings"])? else {
+    let Some(object) = last_list(text, &prompt)? else {
         let tagged = Some(lines::tagged(text, &prompt)).filter(|claims| !claims.is_empty());
         return tagged.ok_or_else(|| "it holds no list of findings".to_owned());
     };
@@ -173,5 +103,4 @@ pub fn read_findings(text: &str) -> Result<Vec<Claim>, String> {
 }
 
 #[cfg(test)]
-#[path = "reply_tests.rs"]
 mod tests;

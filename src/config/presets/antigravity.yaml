@@ -1,9 +1,10 @@
-# Written from its documentation; never run by us.
+# Written from its documentation and issue tracker; never run by us.
 channels:
   antigravity:
     command: agy
-    review_flags: [--print, --sandbox]
-    reserved_flags: [-p, --dangerously-skip-permissions]
+    # It reads standard input only when there is no --print, which takes the prompt as its value.
+    review_flags: [--mode, plan, --sandbox]
+    reserved_flags: [-p, --print, --prompt, --dangerously-skip-permissions]
     auth:
       recovery: run `agy` and sign in
     install: install the Antigravity CLI (agy)

@@ -1,1 +1,0 @@
-//! Replies as models really write them.
