@@ -7,6 +7,9 @@ channels:
       --policy, "{{files}}/policy.toml",
     ]
     reserved_flags: [-o, -p, --prompt, -y, --yolo, --approval-mode, --extensions]
+    env:
+      # After an error it leaves a report there, with the whole prompt in it.
+      TMPDIR: "{{files}}"
     files:
       policy.toml: |
         [[rule]]

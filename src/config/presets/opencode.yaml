@@ -2,9 +2,15 @@
 channels:
   opencode:
     command: opencode run
-    review_flags: [--pure, --format, json, --title, review, --dir, "{{neutral_cwd}}"]
+    review_flags: [
+      --pure, --format, json, --title, review, --dir, "{{neutral_cwd}}", --agent, mmr-hooks,
+    ]
     env:
+      # The user's own allow rules outrank OPENCODE_PERMISSION, but not the rules of our agent.
+      OPENCODE_CONFIG_CONTENT: '{"share":"disabled","agent":{"mmr-hooks":{"mode":"primary","permission":{"*":"deny"}}}}'
       OPENCODE_PERMISSION: '{"*":"deny"}'
+      # It looks for settings in every directory above its own, the shared /tmp included.
+      OPENCODE_DISABLE_PROJECT_CONFIG: "1"
       OPENCODE_DB: ":memory:"
     auth:
       recovery: opencode auth login
