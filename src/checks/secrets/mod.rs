@@ -1,11 +1,25 @@
-//! Finds secrets in text and replaces them.
+//! Finds secrets in text and replaces them, keeping every line where it was.
+//!
+//! One pass looks for keywords, and each hit is examined where it lies. What is certainly a
+//! credential is a [`Secret`]; what only may be one is hidden and stops nothing.
 
-use std::ops::RangeInclusive;
+mod assignments;
+mod looks;
+mod private_keys;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod urls;
+mod vendors;
+
+use std::ops::{Range, RangeInclusive};
 use std::sync::LazyLock;
 
-use regex::Regex;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use crate::model::{Digest, Redacted};
+
+pub(super) use looks::is_placeholder;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Scanned {
@@ -18,6 +32,7 @@ pub struct Secret {
     /// In words for people, such as "GitHub token".
     pub kind: &'static str,
     pub lines: RangeInclusive<u32>,
+    /// Of the secret's own text, so it is the same wherever the secret is written.
     pub fingerprint: Digest,
 }
 
@@ -27,18 +42,166 @@ pub fn redact(text: &str) -> Redacted {
 
 #[expect(clippy::disallowed_methods, reason = "this is the one place that redacts")]
 pub fn scan(text: &str) -> Scanned {
-    static TOKEN: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("ghp_[A-Za-z0-9]{36}").expect("the pattern is valid"));
-    if !text.contains("ghp_") {
-        return Scanned { text: Redacted::vouch(text.to_owned()), secrets: Vec::new() };
+    // Hiding one secret can uncover another that was written against it.
+    const MOST_PASSES: usize = 4;
+    let (mut text, mut found) = (text.to_owned(), Vec::new());
+    for _ in 0..MOST_PASSES {
+        let hits = find(text.as_bytes());
+        if hits.is_empty() {
+            break;
+        }
+        found.extend(secrets(text.as_bytes(), &hits));
+        text = hide(&text, &hits);
     }
-    let secrets = (1..).zip(text.lines()).flat_map(|(line, text)| {
-        TOKEN.find_iter(text).map(move |found| Secret {
-            kind: "GitHub token",
-            lines: line..=line,
-            fingerprint: Digest::of([found.as_str()]),
-        })
+    found.sort_by_key(|secret| *secret.lines.start());
+    Scanned { text: Redacted::vouch(text), secrets: found }
+}
+
+struct Hit {
+    kind: &'static str,
+    /// Where it is, with a private key's first and last line.
+    extent: Range<usize>,
+    /// The bytes to hide. No part holds a line break.
+    parts: Vec<Range<usize>>,
+    certainty: Certainty,
+}
+
+/// Sorted surest first: of two hits on the same text, the first gives its name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Certainty {
+    /// Its own form shows what it is.
+    ByForm,
+    /// What stands around it does.
+    ByContext,
+    Doubtful,
+}
+
+impl Hit {
+    fn new(kind: &'static str, extent: Range<usize>, certainty: Certainty) -> Self {
+        Self { kind, parts: vec![extent.clone()], extent, certainty }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Cue {
+    /// The index of a vendor's format, and the keyword in its exact case.
+    Token(usize, &'static str),
+    PrivateKey,
+    Url,
+    Name,
+}
+
+/// Sorted by their start.
+fn find(text: &[u8]) -> Vec<Hit> {
+    static CUES: LazyLock<(AhoCorasick, Vec<Cue>)> = LazyLock::new(|| {
+        let tokens = vendors::FORMATS.iter().enumerate().flat_map(|(index, format)| {
+            format.keywords.split(' ').map(move |word| (word, Cue::Token(index, word)))
+        });
+        let (words, cues): (Vec<_>, Vec<_>) = tokens
+            .chain(private_keys::KEYWORDS.map(|word| (word, Cue::PrivateKey)))
+            .chain(assignments::KEYWORDS.map(|word| (word, Cue::Name)))
+            .chain([("://", Cue::Url), (r":\/\/", Cue::Url)])
+            .unzip();
+        // A DFA would search faster, but building it costs more than a whole hook spends here.
+        let searcher = AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .kind(Some(AhoCorasickKind::ContiguousNFA))
+            .build(words);
+        (searcher.expect("the keywords are few"), cues)
     });
-    let redacted = TOKEN.replace_all(text, "[redacted GitHub token]").into_owned();
-    Scanned { text: Redacted::vouch(redacted), secrets: secrets.collect() }
+    const SHORTEST: usize = "pwd=12345678".len();
+    if text.len() < SHORTEST {
+        return Vec::new();
+    }
+
+    let (searcher, cues) = &*CUES;
+    let mut hits = Vec::new();
+    let mut suspected = [false; vendors::FORMATS.len()];
+    // Nothing is read twice by one reader, which keeps the time linear.
+    let (mut key_end, mut value_end) = (0, 0);
+    for found in searcher.find_overlapping_iter(text) {
+        let word = found.range();
+        match cues[found.pattern()] {
+            Cue::Token(index, exact) => {
+                suspected[index] |= text[word.clone()] == *exact.as_bytes()
+                    && vendors::FORMATS[index].may_be_at(text, word);
+            }
+            Cue::PrivateKey if word.start >= key_end => {
+                let hit = private_keys::at(text, word, key_end);
+                hits.extend(hit.inspect(|hit| key_end = hit.extent.end));
+            }
+            Cue::Name if word.start >= value_end => {
+                let hit = assignments::at(text, word);
+                hits.extend(hit.inspect(|hit| value_end = hit.extent.end));
+            }
+            Cue::Url => hits.extend(urls::at(text, word.end)),
+            Cue::PrivateKey | Cue::Name => {}
+        }
+    }
+    for index in (0..suspected.len()).filter(|&index| suspected[index]) {
+        hits.extend(tokens::all(text, index));
+    }
+    hits.sort_by_key(|hit| hit.extent.start);
+    hits
+}
+
+/// Joins the spans that overlap, and names each run after its surest hit. `spans` are sorted.
+fn joined<'a>(
+    spans: impl IntoIterator<Item = (Range<usize>, &'a Hit)>,
+) -> Vec<(Range<usize>, &'a Hit)> {
+    let mut runs: Vec<(Range<usize>, &Hit)> = Vec::new();
+    for (span, hit) in spans {
+        match runs.last_mut() {
+            Some((run, surest)) if span.start < run.end => {
+                run.end = run.end.max(span.end);
+                *surest = std::cmp::min_by_key(*surest, hit, |hit| hit.certainty);
+            }
+            _ => runs.push((span, hit)),
+        }
+    }
+    runs
+}
+
+fn hide(text: &str, hits: &[Hit]) -> String {
+    let mut parts: Vec<_> =
+        hits.iter().flat_map(|hit| hit.parts.iter().map(move |part| (part.clone(), hit))).collect();
+    parts.sort_by_key(|(part, _)| part.start);
+    let mut result = String::with_capacity(text.len());
+    let mut copied = 0;
+    for (run, hit) in joined(parts) {
+        result.extend([&text[copied..run.start], "[redacted ", hit.kind, "]"]);
+        copied = run.end;
+    }
+    result.push_str(&text[copied..]);
+    result
+}
+
+fn secrets(text: &[u8], hits: &[Hit]) -> Vec<Secret> {
+    let (mut line, mut counted) = (1, 0);
+    let mut line_at = |offset: usize| {
+        line += text[counted..offset].iter().filter(|&&byte| byte == b'\n').count() as u32;
+        counted = offset;
+        line
+    };
+    let certain = hits.iter().filter(|hit| hit.certainty != Certainty::Doubtful);
+    joined(certain.map(|hit| (hit.extent.clone(), hit)))
+        .into_iter()
+        .map(|(run, hit)| {
+            let parts: Vec<_> = hit.parts.iter().map(|part| &text[part.clone()]).collect();
+            Secret {
+                kind: hit.kind,
+                lines: line_at(run.start)..=line_at(run.end),
+                fingerprint: Digest::of([parts.concat()]),
+            }
+        })
+        .collect()
+}
+
+/// How many of the first `limit` bytes, in a row, are `wanted`.
+fn run_length<'a>(
+    bytes: impl IntoIterator<Item = &'a u8>,
+    limit: usize,
+    wanted: impl Fn(u8) -> bool,
+) -> usize {
+    bytes.into_iter().take(limit).take_while(|&&byte| wanted(byte)).count()
 }

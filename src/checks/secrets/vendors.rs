@@ -1,0 +1,150 @@
+//! What each vendor's credentials look like. A length is left open where the prefix alone is
+//! telling, since vendors lengthen their tokens without notice.
+
+use super::Certainty;
+use super::tokens::Format;
+
+const fn token(kind: &'static str, keywords: &'static str, body: &'static str) -> Format {
+    Format { kind, lead: "", keywords, body, certainty: Certainty::ByForm }
+}
+
+impl Format {
+    const fn after(self, lead: &'static str) -> Self {
+        Self { lead, ..self }
+    }
+
+    /// For what is often committed on purpose.
+    const fn only_hidden(self) -> Self {
+        Self { certainty: Certainty::Doubtful, ..self }
+    }
+}
+
+const AWS_KEY_ID: &str = "AWS access key ID";
+const GOOGLE_KEY: &str = "Google API key";
+
+#[rustfmt::skip]
+pub const FORMATS: &[Format] = &[
+    // Code hosts and CI
+    token("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_", r"\a{30,}"),
+    token("GitHub token", "ghs_", r"\d+_eyJ\u+\.\u+\.\u+"),
+    token("GitHub fine-grained token", "github_pat_", r"\w{50,}"),
+    token("GitLab token", "glpat- gldt- glrt- glrtr- glcbt- glptt- glft- glimt- glagent- gloas- glsoat- glffct-", r"\u{20,}(?:\.\a\a\.\a{7,}|\.\a{9}\b)?"),
+    token("Atlassian token", "ATATT3 ATCTT3", r"[\u=]{60,}"),
+    token("Bitbucket app password", "ATBB", r"\a{32}"),
+    token("Azure DevOps token", "JQQJ99", r"\a{18}AZDO\a{4}").after(r"\a{52}"),
+    token("CircleCI token", "CCIPAT_ CCIPRJ_", r"\a{20,}_\h{40}"),
+    token("Buildkite token", "bkua_ bkct_", r"\a{40,}"),
+    token("SonarQube token", "squ_ sqp_ sqa_", r"\h{40}"),
+    token("Sourcegraph token", "sgp_", r"(?:\h{16}_|local_)?\h{40}"),
+    // Package registries
+    token("npm token", "npm_", r"\a{36,}"),
+    token("PyPI token", "pypi-AgE", r"\u{50,}"),
+    token("RubyGems key", "rubygems_", r"\h{48}"),
+    token("NuGet key", "oy2", r"[a-z0-9]{43}"),
+    token("Docker Hub token", "dckr_pat_ dckr_oat_", r"\u{27,}"),
+    token("JFrog token", "AKCp cmVmdGtu", r"\a{56,70}"),
+    token("Clojars token", "CLOJARS_", r"\h{60}"),
+    // Clouds and hosting
+    token(AWS_KEY_ID, "AKIA ASIA", r"[A-Z0-9]{16}"),
+    token("Amazon Bedrock key", "ABSK", r"[\a+/]{100,}=*"),
+    token(GOOGLE_KEY, "AIza", r"\u{35}"),
+    token("Google OAuth client secret", "GOCSPX-", r"\u{28,}"),
+    token("Google OAuth token", "ya29.", r"(?:\a\.)?\u{50,}"),
+    token("Microsoft Entra client secret", "7Q~ 8Q~", r"[\u.~]{31,34}").after(r"[\u.~]{3}"),
+    token("Alibaba Cloud access key ID", "LTAI", r"\a{16,20}"),
+    token("DigitalOcean token", "dop_v1_ doo_v1_ dor_v1_", r"\h{64}"),
+    token("Heroku token", "HRKU-", r"\u{36,}"),
+    token("Netlify token", "nfp_ nfc_ nfo_ nfu_ nfb_", r"\a{36,}"),
+    token("Vercel token", "vcp_ vci_ vca_ vcr_ vck_", r"\a{40,}"),
+    token("Fly.io token", "fm2_", r"[\a+/]{100,}=*"),
+    token("Render key", "rnd_", r"\a{28}"),
+    token("Tailscale key", "tskey-auth- tskey-api- tskey-client- tskey-scim- tskey-webhook-", r"\a{6,}-\a{20,}"),
+    token("Terraform Cloud token", ".atlasv1.", r"\u{60,}").after(r"\a{14}"),
+    token("Pulumi token", "pul-", r"\h{40}"),
+    // Secret stores
+    token("Vault token", "hvs. hvb. hvr.", r"\u{24,}"),
+    token("Doppler token", "dp.pt. dp.st. dp.sa. dp.ct. dp.scim. dp.audit.", r"(?:[a-z0-9_-]{2,35}\.)?\a{40,}"),
+    token("1Password service account token", "ops_eyJ", r"[\u+/]{100,}=*"),
+    token("age secret key", "AGE-SECRET-KEY-1", r"[A-Z0-9]{58}"),
+    // The first line of an RSA, PKCS #8, EC or OpenSSH key, as Kubernetes stores it.
+    token("private key in base64", "LS0tLS1CRUdJTiB", r"(?:SU0EgUFJJVkFU|QUklWQVRF|FQyBQUklWQVRF|PUEVOU1NIIFBS)[\a+/]{100,}=*"),
+    // Data
+    token("Databricks token", "dapi", r"\h{32}(?:-\d)?"),
+    token("PlanetScale credential", "pscale_tkn_ pscale_pw_ pscale_oauth_", r"\u{32,}"),
+    token("Supabase token", "sbp_", r"\h{40}"),
+    token("Supabase secret key", "sb_secret_", r"\u{31,}"),
+    token("Pinecone key", "pcsk_", r"\a{5,}_\a{50,}"),
+    token("Airtable token", "pat", r"\a{14}\.\h{64}"),
+    // Models
+    token("Anthropic key", "sk-ant-", r"[a-z]{3,5}\d\d-\u{32,}"),
+    token("OpenAI key", "sk-proj- sk-svcacct- sk-admin-", r"\u{40,}"),
+    token("OpenAI key", "sk-", r"\a{48}"),
+    token("OpenRouter key", "sk-or-v1-", r"\h{64}"),
+    token("API key", "sk-", r"\a{32,47}").only_hidden(),
+    token("Hugging Face token", "hf_", r"\a{34,40}"),
+    token("Groq key", "gsk_", r"\a{48,}"),
+    token("xAI key", "xai-", r"\a{60,}"),
+    token("Perplexity key", "pplx-", r"\a{48,}"),
+    token("Replicate token", "r8_", r"\a{37}"),
+    token("NVIDIA key", "nvapi-", r"\u{60,}"),
+    token("LangSmith key", "lsv2_pt_ lsv2_sk_", r"\h{32}_\h{10}"),
+    // Payments and shops
+    token("Stripe key", "sk_live_ rk_live_", r"\a{20,}"),
+    token("Stripe test key", "sk_test_ rk_test_", r"\a{20,}").only_hidden(),
+    token("webhook signing secret", "whsec_", r"[\a+/]{32,}=*"),
+    token("Square credential", "sq0atp- sq0csp-", r"\u{22,}"),
+    token("Braintree token", "access_token$production$", r"\a{16}\$\h{32}"),
+    token("Shopify token", "shpat_ shpca_ shppa_ shpss_", r"\h{32}"),
+    // Messages and mail
+    token("Slack token", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxe- xapp-", r"\d+-(?:\a+-){0,3}\a{16,}"),
+    token("Slack webhook", "hooks.slack.com/services/ hooks.slack.com/workflows/ hooks.slack.com/triggers/", r"(?:[A-Z0-9]+/){2,3}\a{20,}"),
+    token("Discord webhook", "discord.com/api/webhooks/ discordapp.com/api/webhooks/", r"\d{17,}/\u{60,}"),
+    token("Telegram bot token", ":AA", r"\u{32,33}").after(r"(?:bot)?\d{8,10}"),
+    token("Twilio API key", "SK", r"[0-9a-f]{32}"),
+    token("SendGrid key", "SG.", r"\u{22}\.\u{43}"),
+    token("Mailgun key", "key-", r"[0-9a-f]{32}"),
+    token("Mailchimp key", "-us", r"\d\d?").after(r"[0-9a-f]{32}"),
+    token("Brevo key", "xkeysib- xsmtpsib-", r"\h{64}-\a{16}"),
+    token("Resend key", "re_", r"\a{8}_\a{24}"),
+    // Monitoring and teamwork
+    token("Sentry token", "sntrys_ sntryu_", r"[\w+/=]{64,}"),
+    token("Grafana token", "glsa_", r"\a{32}_\h{8}"),
+    token("Grafana token", "glc_", r"[\a+/]{32,}=*"),
+    token("New Relic key", "NRAK-", r"[A-Z0-9]{27}"),
+    token("Dynatrace token", "dt0c01. dt0s01.", r"\a{24}\.\a{64}"),
+    token("PostHog personal key", "phx_", r"\a{40,}"),
+    token("Postman key", "PMAK-", r"\h{24}-\h{34}"),
+    token("Linear key", "lin_api_", r"\a{40,}"),
+    token("Notion token", "ntn_", r"\a{46,}"),
+    token("Figma token", "figd_", r"\u{40,}"),
+    token("Mapbox secret token", "sk.eyJ", r"\u{20,}\.\u{20,}"),
+    token("JSON Web Token", "eyJ", r"\u{8,}\.eyJ\u{8,}\.\u{16,}").only_hidden(),
+];
+
+/// Credentials with no form of their own: the kind, words in the name that it is assigned to, and
+/// its length.
+pub const NAMED: &[(&str, &[&str], usize)] = &[
+    ("AWS secret access key", &["aws", "secret"], 40),
+    ("AWS secret access key", &["secretaccesskey"], 40),
+    ("Azure storage key", &["accountkey"], 88),
+    ("Azure shared access key", &["sharedaccesskey"], 44),
+    ("Cloudflare token", &["cloudflare", "token"], 40),
+    ("Datadog key", &["datadog", "apikey"], 32),
+    ("Datadog key", &["ddapikey"], 32),
+    ("Twilio auth token", &["twilio", "token"], 32),
+];
+
+/// A kind, and what stands near it when it is meant to be seen: in a presigned URL, or in the
+/// configuration of a Firebase app.
+pub const PUBLIC_BESIDE: &[(&str, &str)] = &[
+    (AWS_KEY_ID, "X-Amz-Credential="),
+    (AWS_KEY_ID, "AWSAccessKeyId="),
+    (GOOGLE_KEY, "authDomain"),
+    (GOOGLE_KEY, "messagingSenderId"),
+    (GOOGLE_KEY, "\"current_key\""),
+    (GOOGLE_KEY, "GCM_SENDER_ID"),
+];
+
+/// Pieces of the tokens in GitHub's and Telegram's documentation, which look real.
+pub const PUBLISHED_EXAMPLES: &[&str] =
+    &["16C7e42F292c6912", "1B4a2e77838347a7", "HdqTcvCH1vGWJxfS"];
