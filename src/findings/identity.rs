@@ -1,7 +1,16 @@
 //! Recognises a defect from one round to the next.
+//!
+//! A false match lets an ack cover a defect that nobody has seen, so this is stricter than
+//! merging, and depends on the two claims alone.
 
-use super::words::{likeness, squeezed};
+use super::profile::{Profile, Swap};
+use super::quote::{Edit, squeezed};
 use crate::model::{Claim, Digest, FindingKey};
+
+/// The cosine at which words agree about code that is known to be the same.
+const SOME: f32 = 0.2;
+/// The cosine at which words are enough without that.
+const MUCH: f32 = 0.4;
 
 /// The key of a defect that is seen for the first time.
 pub fn key_of(claim: &Claim) -> FindingKey {
@@ -10,16 +19,90 @@ pub fn key_of(claim: &Claim) -> FindingKey {
     FindingKey(Digest::of([path, quote.as_bytes(), description.as_bytes()]))
 }
 
-/// For each claim of `now`, the earlier claim that is the same defect.
+/// For each claim of `now`, the earlier claim that is the same defect. No earlier claim is given
+/// twice. Paths are ignored, since the file may have been renamed.
 pub fn follow(earlier: &[&Claim], now: &[&Claim]) -> Vec<Option<usize>> {
-    let mut free: Vec<_> = (0..earlier.len()).collect();
-    let mut take = |claim| {
-        let at = free.iter().position(|&at| same_defect(earlier[at], claim))?;
-        Some(free.remove(at))
-    };
-    now.iter().map(|claim| take(claim)).collect()
+    let earlier: Vec<_> = earlier.iter().map(|claim| Profile::of(claim)).collect();
+    let mut pairs = Vec::new();
+    for (new, claim) in now.iter().enumerate() {
+        let claim = Profile::of(claim);
+        pairs.extend(earlier.iter().enumerate().filter_map(|(old, before)| {
+            Some((likeness(before, &claim)?, before.lines_from(&claim), old, new))
+        }));
+    }
+    pairs.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+    let (mut followed, mut taken) = (vec![None; now.len()], vec![false; earlier.len()]);
+    for (_, _, old, new) in pairs {
+        if !taken[old] && followed[new].is_none() {
+            (taken[old], followed[new]) = (true, Some(old));
+        }
+    }
+    followed
 }
 
+/// Whether `now` is the defect that was acknowledged. Paths are ignored.
 pub fn same_defect(acked: &Claim, now: &Claim) -> bool {
-    likeness(acked, now) >= 0.3
+    likeness(&Profile::of(acked), &Profile::of(now)).is_some()
+}
+
+/// `None` for a different defect; otherwise, the higher the surer.
+fn likeness(old: &Profile, new: &Profile) -> Option<f32> {
+    let words = || old.text.unit(|_| 1.0).dot(&new.text.unit(|_| 1.0));
+    let same_line = old.lines_from(new) == Some(0);
+    let (place, same) = match (&old.quote, &new.quote) {
+        (Some(before), Some(after)) if before.equals(after) => (2.0, says_the_same(old, new)),
+        (Some(before), Some(after)) => {
+            // What either is about must not be the very thing in which the quotes differ.
+            let beside_the_point =
+                || !old.rests_on_difference_from(new) || !new.rests_on_difference_from(old);
+            let same_code = before.overlaps(after)
+                || match before.edit(after)? {
+                    Edit::Inserted => true,
+                    Edit::Replaced => same_line || old.shares_a_name(new) && !is_next_to(old, new),
+                };
+            (
+                1.0,
+                same_code
+                    && beside_the_point()
+                    && old.swap(new).is_none()
+                    && says_the_same(old, new),
+            )
+        }
+        _ => {
+            let placed = same_line && (old.shares_a_name(new) || old.kinds.agree(new.kinds));
+            let named = old.shares_a_name(new) && old.kinds.agree(new.kinds);
+            let alike = old.swap(new).is_none() && says_the_same(old, new);
+            (0.0, alike && (placed || named || words() >= MUCH || is_verbatim(old, new)))
+        }
+    };
+    same.then(|| place + words())
+}
+
+/// A similar line this close is more likely a sibling than the same line, edited and moved.
+fn is_next_to(old: &Profile, new: &Profile) -> bool {
+    old.lines_from(new).is_none_or(|lines| lines <= 3)
+}
+
+fn is_verbatim(old: &Profile, new: &Profile) -> bool {
+    old.claim.description == new.claim.description
+}
+
+/// Whether two claims about the same code make the same complaint.
+fn says_the_same(old: &Profile, new: &Profile) -> bool {
+    if is_verbatim(old, new) {
+        return true;
+    }
+    if old.swap(new) == Some(Swap::Names)
+        || old.names_other_things(new)
+        || old.kinds.conflict(new.kinds)
+    {
+        return false;
+    }
+    let remark = old.remark.dot(&new.remark);
+    let same_advice =
+        old.claim.suggestion == new.claim.suggestion && old.claim.suggestion.contains('`');
+    match new.kinds.goes_beyond(old.kinds) {
+        true => remark >= MUCH || remark >= SOME && old.kinds.agree(new.kinds),
+        false => remark >= SOME || old.kinds.agree(new.kinds) || same_advice,
+    }
 }

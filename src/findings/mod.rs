@@ -2,8 +2,13 @@
 
 mod combine;
 mod identity;
+mod kinds;
 mod merge;
 mod mmr_ack;
+mod profile;
+mod quote;
+#[cfg(test)]
+mod tests;
 mod words;
 
 pub use combine::combine;
