@@ -184,7 +184,8 @@ fn recognise(
     let by_program = PRESETS.iter().find(|preset| name(&command[0]) == preset.program);
     // A preset's own channel may start it another way: `npx @openai/codex`, `claude-at-work`.
     let wrapped = root.and_then(|root| {
-        Some((root, command.iter().position(|word| name(word).contains(root.program))?))
+        let is_it = |word: &String| name(word).contains(root.program) && !word.contains('=');
+        Some((root, command.iter().position(is_it)?))
     });
     let Some((preset, at)) = by_program.map(|preset| (preset, 0)).or(wrapped) else {
         return Ok(None);

@@ -33,8 +33,9 @@ impl Layer {
             return Err(Error::new(message, "check that it is the right file"));
         }
         let text = encoding_rs::UTF_8.decode(bytes).0.into_owned();
-        let file: Option<File> =
-            serde_saphyr::from_str(&text).map_err(|error| unreadable(origin, &error))?;
+        let options = serde_saphyr::options! { coerce_quoted_scalars: true };
+        let file: Option<File> = serde_saphyr::from_str_with_options(&text, options)
+            .map_err(|error| unreadable(origin, &text, &error))?;
         let mut file = file.unwrap_or_default();
         if let Some(channels) = &mut file.channels {
             let aliases: Vec<_> =
@@ -150,7 +151,7 @@ impl Layer {
     }
 }
 
-fn unreadable(origin: &str, error: &serde_saphyr::Error) -> Error {
+fn unreadable(origin: &str, text: &str, error: &serde_saphyr::Error) -> Error {
     use serde_saphyr::Error::{SerdeUnknownField, SerdeUnknownVariant};
     let line = error.location().map(|at| format!(":{}", at.line())).unwrap_or_default();
     let (problem, hint) = match error.without_snippet().original_error() {
@@ -165,6 +166,11 @@ fn unreadable(origin: &str, error: &serde_saphyr::Error) -> Error {
             "correct that line; lists are written [a, b], and text with `: ` or `*` needs quotes"
                 .to_owned(),
         ),
+    };
+    // Text that is pasted from a web page has these, and they look like any space.
+    let hint = match text.lines().position(|line| line.contains('\u{a0}')) {
+        Some(index) => format!("line {} has a no-break space, so retype it; or {hint}", index + 1),
+        None => hint,
     };
     Error::new(format!("{origin}{line}: {problem}"), hint)
 }

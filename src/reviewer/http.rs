@@ -14,7 +14,7 @@ use super::json::text_of;
 use super::schema::{self, Dialect};
 use crate::config::{Endpoint, Parser};
 use crate::model::{Failure, FailureKind, Usage};
-use crate::unix::process::MAX_OUTPUT;
+use crate::unix::process::{LONGEST_TIMEOUT, MAX_OUTPUT};
 
 const RETRIES: u32 = 2;
 /// A server that asks for a longer wait has failed, as far as someone at a prompt is concerned.
@@ -65,7 +65,7 @@ impl<'a> Client<'a> {
     /// The model's text.
     pub fn ask(&self, prompt: &str, usage: &mut Usage) -> Result<String, Failure> {
         let channel = self.failures.channel;
-        let deadline = Instant::now() + channel.timeout;
+        let deadline = Instant::now() + channel.timeout.min(LONGEST_TIMEOUT);
         let schema =
             json!({"name": "review", "strict": true, "schema": schema::reply(Dialect::Strict)});
         // Taken from the end: the strictest form that the server accepts.

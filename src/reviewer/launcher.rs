@@ -42,8 +42,14 @@ pub enum Readiness {
     },
 }
 
-/// Besides git's repository variables, these tell a program where it was called from.
-const WHEREABOUTS: [&str; 5] = [
+/// Besides git's repository variables, these tell a program of the hook or the project.
+const WHEREABOUTS: &[&str] = &[
+    "GIT_AUTHOR_DATE",
+    "GIT_AUTHOR_EMAIL",
+    "GIT_AUTHOR_NAME",
+    "GIT_EDITOR",
+    "GIT_EXEC_PATH",
+    "GIT_REFLOG_ACTION",
     "OLDPWD",
     "INIT_CWD",
     "CLAUDE_PROJECT_DIR",

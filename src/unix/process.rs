@@ -17,6 +17,9 @@ use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 /// The most output that is kept of one stream.
 pub const MAX_OUTPUT: usize = 10_000_000;
 
+/// Any longer could overflow a clock.
+pub const LONGEST_TIMEOUT: Duration = Duration::from_secs(u32::MAX as u64);
+
 /// How long a finished program's helpers, such as `tee`, get to pass on its last output.
 const LAST_WORDS: Duration = Duration::from_millis(250);
 
@@ -132,12 +135,12 @@ pub fn run_bounded(mut command: Command, input: &[u8], timeout: Duration) -> io:
     let mut finished = Finished::default();
     let exchanged = exchange(&mut pipes, input, timeout, &mut finished);
     let exited = pipes[EXIT].is_none();
-    if !exited {
+    if pipes[STDOUT..].iter().any(Option::is_some) {
         watchdog.trigger();
-        // It may have left the group, on a system without `ps`.
-        if !waiter.is_finished() {
-            let _ = kill_process(pid, Signal::KILL);
-        }
+    }
+    // It may have left the group, on a system without `ps`.
+    if !exited && !waiter.is_finished() {
+        let _ = kill_process(pid, Signal::KILL);
     }
     drop(watchdog);
     let status = waiter.join().map_err(|_| io::Error::other("lost track of a child process"))??;
@@ -163,7 +166,7 @@ fn exchange(
     }
     let is_idle =
         |error: &io::Error| matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted);
-    let mut deadline = Instant::now() + timeout.min(Duration::from_secs(u32::MAX.into()));
+    let mut deadline = Instant::now() + timeout.min(LONGEST_TIMEOUT);
     let mut buffer = vec![0; 1 << 16];
     loop {
         if let Some(pipe) = &mut pipes[STDIN] {

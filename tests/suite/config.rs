@@ -46,7 +46,10 @@ fn the_way_a_file_is_saved_makes_no_difference() {
     let text =
         "defaults:\n  fix_threshold: p1\nhooks:\n  commit: off\nreview_criteria:\n  - Café\n";
     let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes(), utf16] {
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes();
+    let json = "{\n\t\"defaults\": {\n\t\t\"fix_threshold\": \"P1\"\n\t},\n\t\"hooks\": {\"commit\": \"off\"},\n\
+        \t\"review_criteria\": [\"Caf\\u00e9\"]\n}";
+    for bytes in [windows, utf16, json.into()] {
         let config = Config::resolve(&[&Layer::parse("f", &bytes).unwrap()]).unwrap();
         assert_eq!((config.threshold, config.hooks.commit), (Severity::P1, CommitMode::Off));
         assert_eq!(config.criteria, ["Café"]);
@@ -59,7 +62,7 @@ fn later_layers_win_key_by_key() {
         "defaults: {timeout: 10, fix_threshold: P0}\nchannels_disabled: [agy]\n\
          channels: {mine: {command: a b, flags: [--n, 1], env: {A: 1}}, codex: , agy: {}}",
         "defaults: {fix_threshold: P3}\nchannels_disabled: []\n\
-         channels: {mine: {flags: [-x], env: {B: true}}, claude: {timeout: 1.5}}",
+         channels: {mine: {flags: [-x], env: {B: true}}, claude: {timeout: '1.5'}}",
     ]);
     assert_eq!((config.threshold, panel(&config)), (Severity::P3, vec!["claude", "codex", "mine"]));
     let mine = &config.channels["mine"];
@@ -145,6 +148,7 @@ fn a_mistake_is_named_with_its_line_and_a_way_out() {
         ("channels:\n  'a;b': {command: x}", ":1: ", "letters"),
         ("\nfix:\n  channel: cloude", ":3: fix.channel", "`claude`"),
         ("defaults:\n\tfix_threshold: P0", ":2: ", ""),
+        ("defaults:\u{a0}\n  timeout: 5", ":", "no-break space"),
         ("- a", ":1: ", ""),
     ] {
         let error = try_resolve(&[text]).unwrap_err();
