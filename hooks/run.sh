@@ -30,8 +30,12 @@ reference-transaction)
     ;;
 esac
 
-# shellcheck source=/dev/null
-[ -z "$mmr_standby" ] || . "$mmr_git/mmr/standby.sh"
+if [ -n "$mmr_standby" ]; then
+    # shellcheck disable=SC2034
+    mmr_dir=$(git rev-parse --git-path hooks)
+    # shellcheck source=/dev/null
+    . "$mmr_git/mmr/standby.sh"
+fi
 
 mmr_program=@PROGRAM@
 [ -x "$mmr_program" ] || mmr_program=$(PATH=$PATH:@PATH@ && command -v mmr-hooks)

@@ -1,7 +1,7 @@
 # shellcheck shell=sh disable=SC2154
 # Git 2.54 runs config hooks before the hook file, and so before the project's formatters. Ours
-# therefore stands by: it exits here if the hook file is going to reach mmr-hooks.
-mmr_dir=$(git rev-parse --git-path hooks)
+# therefore stands by: it exits here if the hook file is going to reach mmr-hooks. It is sourced
+# with mmr_hook and mmr_dir, the hooks directory, set.
 mmr_file=$mmr_dir/$mmr_hook
 
 # Git's documented way to run no hooks, which tools use for their own commits.

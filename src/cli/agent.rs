@@ -1,11 +1,60 @@
+use std::io::Read;
+
+use clap::ValueEnum;
+
+use crate::agent::{self, Agent, Event, Moment, Objection};
+use crate::checks::redact;
 use crate::context::Context;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::report::inert;
 
 use super::{Outcome, Ui};
 
+/// What a coding agent calls around a shell command, with its payload on stdin
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// An agent's name, or `shell` for the function from `shell-init`
+    #[arg(value_parser = caller)]
+    agent: Caller,
+    moment: Moment,
+    /// The arguments that gh was given, from `shell`
+    #[arg(last = true)]
+    gh: Vec<String>,
+}
 
-pub fn run(_: Args, _: &Context, _: &Ui) -> Result<Outcome> {
-    Err(Error::new("this command is not built yet", "run `mmr-hooks --help`"))
+#[derive(Debug, Clone, Copy)]
+enum Caller {
+    Agent(Agent),
+    Shell,
+}
+
+fn caller(name: &str) -> Result<Caller, String> {
+    match name {
+        "shell" => Ok(Caller::Shell),
+        _ => Agent::from_str(name, false)
+            .map(Caller::Agent)
+            .map_err(|_| format!("the agents are {}", Agent::ALL.map(Agent::name).join(", "))),
+    }
+}
+
+pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
+    match args.agent {
+        Caller::Shell => agent::remind_person(cx, &args.gh).iter().for_each(|text| ui.note(text)),
+        Caller::Agent(agent) => reply(cx, agent, args.moment).iter().for_each(|it| ui.json(it)),
+    }
+    Ok(Outcome::Done)
+}
+
+fn reply(cx: &Context, agent: Agent, moment: Moment) -> Option<serde_json::Value> {
+    let mut payload = Vec::new();
+    std::io::stdin().read_to_end(&mut payload).ok()?;
+    let event = Event::parse(&payload)?;
+    let safe = |text: String| inert(&redact(&text));
+    Some(match moment {
+        Moment::Pre => agent.object(&match agent::guard(cx, agent, &event)? {
+            Objection::Ask(text) => Objection::Ask(safe(text)),
+            Objection::Deny(text) => Objection::Deny(safe(text)),
+        }),
+        Moment::Post => agent.tell(&event, &safe(agent::remind_agent(cx, &event)?)),
+    })
 }

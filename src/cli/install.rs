@@ -1,3 +1,4 @@
+use crate::agent::Agent;
 use crate::config::{CommitMode, Config};
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -24,6 +25,9 @@ pub struct Args {
     /// Choose the panel afresh, undoing --solo or --checks-only
     #[arg(long, group = "size")]
     full: bool,
+    /// Also wire this coding agent, though it is not on PATH
+    #[arg(long = "agent", value_name = "NAME", value_delimiter = ',')]
+    agents: Vec<Agent>,
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -34,7 +38,7 @@ pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
     let sizes =
         [(args.full, Size::Full), (args.solo, Size::Solo), (args.checks_only, Size::ChecksOnly)];
     let size = sizes.into_iter().find_map(|(given, size)| given.then_some(size));
-    let mut request = Request { size, commit: args.commit };
+    let mut request = Request { size, commit: args.commit, agents: args.agents };
     let mut setup = Setup::plan(cx, &repo, &request)?;
 
     let may_ask = ui.is_interactive() && !args.dry_run && !cx.inside_agent();
@@ -59,7 +63,14 @@ pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
     ui.say(format!("  Panel:   {}", panel(&setup.config)));
     ui.say(format!("  Commits: {}", commits(&setup.config)));
     ui.say("  Pushes:  wait for the review");
+    if !setup.agents.is_empty() {
+        let names: Vec<_> = setup.agents.iter().map(|agent| agent.name()).collect();
+        ui.say(format!("  Agents:  {}", names.join(", ")));
+    }
     setup.plan.notes.iter().for_each(|note| ui.say(note));
+    if setup.is_first {
+        ui.say(format!("For a reminder after `gh pr create`, {}", super::shell_init::advice(cx)));
+    }
     setup.config.warnings.iter().for_each(|warning| ui.warn(warning));
     for name in &setup.missing {
         ui.warn(format!("reviewer `{name}` is not on PATH; run `mmr-hooks doctor`"));

@@ -4,10 +4,18 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use crate::error::Result;
+use crate::context::Context;
+use crate::error::{OnFile, Result};
 use crate::unix::path_from_bytes;
 
 use super::{Git, Repo};
+
+impl Git {
+    /// Git with hooks off, working on a copy of the index.
+    pub fn on_index(cx: &Context, index: &Path) -> Self {
+        Self::without_hooks(cx).args(["-c", "core.splitIndex=false"]).env("GIT_INDEX_FILE", index)
+    }
+}
 
 impl Repo {
     /// The directory that git runs hooks from in this worktree, by the stored configuration.
@@ -24,6 +32,18 @@ impl Repo {
         let text = self.git(["version"]).text()?;
         let mut numbers = text.split([' ', '.']).filter_map(|part| part.parse().ok());
         Ok((numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)))
+    }
+
+    pub fn runs_config_hooks(&self) -> Result<bool> {
+        Ok(self.git_version()? >= (2, 54))
+    }
+
+    /// Git uses the index's own time to notice edits made in the instant that it was written.
+    pub fn copy_index(&self, copy: &Path) -> Result<()> {
+        let index = self.git_dir.join("index");
+        let Ok(modified) = index.metadata().and_then(|it| it.modified()) else { return Ok(()) };
+        let copied = std::fs::copy(&index, copy).and_then(|_| std::fs::File::open(copy));
+        copied.and_then(|file| file.set_modified(modified)).on("copy the index to", copy)
     }
 
     pub fn has_more_refs_than(&self, limit: usize) -> Result<bool> {

@@ -41,11 +41,6 @@ impl Excludes {
         }
     }
 
-    /// Whether we created this file.
-    pub fn hides(&self, repo: &Repo, path: &Path) -> bool {
-        pattern(repo, path).is_some_and(|pattern| self.patterns.contains(&pattern))
-    }
-
     pub fn clear(&mut self) {
         self.is_changed |= !self.patterns.is_empty();
         self.patterns.clear();

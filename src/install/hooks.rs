@@ -25,7 +25,7 @@ pub struct Places {
 impl Places {
     pub fn of(repo: &Repo) -> Result<Self> {
         let live = resolved(&repo.hooks_dir()?);
-        if live == Path::new("/dev/null") || repo.config("core.hooksPath").as_deref() == Some("") {
+        if live == Path::new("/dev/null") || live == repo.root {
             return Err(Error::new(
                 "git's hooks are switched off by `core.hooksPath`",
                 "run `git config --show-origin core.hooksPath`, remove that setting, and try again",
@@ -39,6 +39,11 @@ impl Places {
             _ => (usual.is_dir() && usual != live && !repo.is_bare).then_some(usual),
         };
         Ok(Self { live: HooksDir::new(live), husky: husky.map(HooksDir::new), husky_is_live })
+    }
+
+    /// husky's stubs are untracked, so git runs no hook at all in a new worktree.
+    pub fn lacks_husky_stubs(&self) -> bool {
+        self.husky_is_live && !self.live.path.join("h").exists()
     }
 }
 
@@ -54,7 +59,13 @@ pub struct Wiring<'a> {
 
 impl Wiring<'_> {
     pub fn wire(&mut self, hooks: &[Hook]) -> Result<()> {
-        let Places { live, husky, husky_is_live } = Places::of(self.repo)?;
+        let places = Places::of(self.repo)?;
+        if places.lacks_husky_stubs() && !self.repo.runs_config_hooks()? {
+            let note =
+                "Nothing is reviewed in this worktree until husky is set up: run `npx husky`.";
+            self.plan.notes.push(note.to_owned());
+        }
+        let Places { live, husky, husky_is_live } = places;
         let lefthook = Lefthook::of(&self.repo.root)?;
         let mut in_lefthook = Vec::new();
         for hook in Hook::ALL {
@@ -153,6 +164,14 @@ impl Wiring<'_> {
         Lefthook::of(&repo.root)?.wire(&[], self.plan)
     }
 
+    /// Teammates may rely on what is committed.
+    pub(super) fn note_committed(&mut self, file: &Path) {
+        self.plan.notes.push(format!(
+            "{} is committed with our lines in it, so it stays. They do nothing here now.",
+            shown(self.repo, file)
+        ));
+    }
+
     fn unwire_directory(&mut self, directory: &HooksDir) -> Result<()> {
         sharing::leave(self.repo, &directory.path, self.plan)?;
         let mut stays = sharing::is_shared(self.repo, &directory.path)?;
@@ -163,10 +182,7 @@ impl Wiring<'_> {
             }
             if self.repo.committed_with(&file, MARK)? {
                 stays |= scripts::is_shim(&script);
-                self.plan.notes.push(format!(
-                    "{} is committed with our lines in it, so it stays. They do nothing here now.",
-                    shown(self.repo, &file)
-                ));
+                self.note_committed(&file);
             } else if !scripts::is_shim(&script) {
                 self.plan.write(&file, preamble::removed(&script))?;
             }
@@ -184,7 +200,15 @@ fn config_hook_name(hook: Hook) -> String {
     format!("mmr-hooks-{}", hook.name())
 }
 
-pub fn has_config_hook(repo: &Repo, hook: Hook) -> bool {
+pub fn config_hook_is_on(repo: &Repo, hook: Hook) -> bool {
+    let is_off = |name: &str| {
+        let value = repo.config(&format!("hook.{name}.enabled"));
+        value.is_some_and(|it| ["false", "no", "off", "0"].contains(&it.to_lowercase().as_str()))
+    };
+    has_config_hook(repo, hook) && !is_off(&config_hook_name(hook)) && !is_off(hook.name())
+}
+
+fn has_config_hook(repo: &Repo, hook: Hook) -> bool {
     let value = |key: &str| repo.config(&format!("hook.{}.{key}", config_hook_name(hook)));
     value("command") == Some(hook.config_command())
         && value("event").as_deref() == Some(hook.name())

@@ -72,12 +72,22 @@ impl Lefthook {
         let mut config = Yaml::read(&self.local_config)?;
         for hook in Hook::ALL {
             let (keys, script) = ([hook.name(), "scripts", SCRIPT], self.script(hook));
+            let follow = [hook.name(), "follow"];
             if hooks.contains(&hook) {
-                // An interactive job runs after the others, and its output is not held back.
-                config.set(&keys, json!({"runner": "sh", "interactive": true, "use_stdin": true}));
+                // lefthook holds a job's output back unless it is interactive or followed, and
+                // an interactive job reads the terminal in place of git's input.
+                if hook.has_input() {
+                    config.set(&keys, json!({"runner": "sh", "use_stdin": true}));
+                    config.set(&follow, config.get(&follow).cloned().unwrap_or(true.into()));
+                } else {
+                    config.set(&keys, json!({"runner": "sh", "interactive": true}));
+                }
                 plan.write_program(&script, hook.lefthook_script())?;
             } else if config.get(&keys).is_some() || script.exists() {
                 config.remove(&keys);
+                if config.get(&[hook.name()]) == Some(&json!({"follow": true})) {
+                    config.remove(&follow);
+                }
                 plan.remove(&script)?;
                 plan.remove_if_empty(&self.scripts.join(hook.name()));
                 plan.remove_if_empty(&self.scripts);

@@ -3,7 +3,10 @@
 //! Every kind of wiring ends at one script in the clone's state directory. That script alone knows
 //! where the program is, so the rest is the same on every machine and does nothing without it.
 
+mod agents;
+mod checkup;
 mod exclude;
+mod health;
 mod hooks;
 mod lefthook;
 mod panel;
@@ -15,18 +18,22 @@ mod sharing;
 mod shims;
 mod yaml;
 
+pub use checkup::Depth;
+pub use health::{Check, Health, dead_gates};
 pub use panel::{Size, too_few};
 pub use plan::Plan;
 
+use crate::agent::Agent;
 use crate::config::{self, Channel, CommitMode, Config};
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::Repo;
+use crate::reviewer::{Launcher, Readiness};
 use crate::store::Installation;
 
 use exclude::Excludes;
 use hooks::Wiring;
-use panel::Pins;
+use panel::{MOST_PRESETS, Pins};
 
 /// Before 2.51 git runs reference-transaction twice for each ref that it fetches or packs.
 const BATCHING_GIT: (u32, u32) = (2, 51);
@@ -41,6 +48,8 @@ const HELPERS: [(&str, &str); 2] =
 pub struct Request {
     pub size: Option<Size>,
     pub commit: Option<CommitMode>,
+    /// Agents to wire besides those that are found.
+    pub agents: Vec<Agent>,
 }
 
 pub struct Setup {
@@ -51,6 +60,7 @@ pub struct Setup {
     pub shortfall: Option<Vec<String>>,
     /// Reviewers of the panel whose programs are not on PATH.
     pub missing: Vec<String>,
+    pub agents: Vec<Agent>,
     pub is_first: bool,
     installation: Installation,
 }
@@ -60,11 +70,8 @@ impl Setup {
         // Installing again is the cure for a damaged record.
         let earlier = Installation::load(&repo.state_dir()).unwrap_or(None);
         let path = program::trusted_path(cx, repo);
-        let is_there = |channel: &Channel| {
-            channel
-                .program()
-                .is_none_or(|it| which::which_in(&it.start[0], Some(&path), &repo.root).is_ok())
-        };
+        let launcher = Launcher::new(cx, None, Some(&repo.root), 1);
+        let is_there = |it: &Channel| it.program().is_none() || launcher.find(it).is_some();
         let mut plan = Plan::default();
 
         let mut pins = Pins::read(cx, repo)?;
@@ -73,6 +80,11 @@ impl Setup {
         let mut offered = config::presets();
         offered.retain(|preset| preset.suits_hooks() && is_there(preset));
         let just_enough = request.size.map_or(earlier.is_some(), |size| size != Size::Full);
+        if request.size == Some(Size::Solo) || (!just_enough && offered.len() > MOST_PRESETS) {
+            let is_logged_out =
+                |it: &_| matches!(launcher.readiness(it), Readiness::LoggedOut { .. });
+            offered.sort_by_cached_key(is_logged_out);
+        }
         pins.add_presets(&offered, just_enough, &is_there)?;
         if pins.config()?.hooks.watch_pushes
             && repo.git_version()? < BATCHING_GIT
@@ -95,7 +107,9 @@ impl Setup {
         }
         let mut excludes = Excludes::read(repo)?;
         let wanted = hooks::wanted(config.hooks.watch_pushes);
-        Wiring { repo, plan: &mut plan, excludes: &mut excludes }.wire(&wanted)?;
+        let mut wiring = Wiring { repo, plan: &mut plan, excludes: &mut excludes };
+        wiring.wire(&wanted)?;
+        let agents = wiring.wire_agents(&request.agents, &program, &path)?;
         hooks::add_config_hooks(repo, &mut plan);
         excludes.save(&mut plan)?;
 
@@ -105,6 +119,7 @@ impl Setup {
             shortfall: panel::shortfall(&config),
             missing: missing.map(|channel| channel.name.clone()).collect(),
             config,
+            agents,
             is_first: earlier.is_none(),
             installation: Installation {
                 since: earlier.map_or_else(jiff::Timestamp::now, |earlier| earlier.since),
@@ -119,6 +134,23 @@ impl Setup {
     }
 }
 
+/// Everything that `doctor` looks at.
+pub fn diagnose(cx: &Context, repo: &Repo, depth: Depth) -> Vec<Check> {
+    let config = Pins::read(cx, repo).and_then(|pins| pins.config());
+    let watch_pushes = config.as_ref().is_ok_and(|config| config.hooks.watch_pushes);
+    let mut checks = vec![health::git(repo)];
+    let hooks = health::hooks(cx, repo, watch_pushes);
+    checks.extend(hooks.unwrap_or_else(|error| vec![Check::failed("hooks", error)]));
+    match config {
+        Ok(config) => {
+            checks.extend(checkup::reviewers(cx, repo, &config, depth));
+        }
+        Err(error) => checks.push(Check::failed("config", error)),
+    }
+    checks.extend(health::agents(cx, repo));
+    checks
+}
+
 /// Whether anyone has run `install` in this clone.
 pub fn is_installed(repo: &Repo) -> bool {
     Installation::load(&repo.state_dir()) != Ok(None)
@@ -128,7 +160,9 @@ pub fn is_installed(repo: &Repo) -> bool {
 pub fn plan_removal(repo: &Repo) -> Result<Plan> {
     let (mut plan, mut excludes, mut done) = (Plan::default(), Excludes::read(repo)?, Vec::new());
     for repo in &repo.worktrees()? {
-        Wiring { repo, plan: &mut plan, excludes: &mut excludes }.unwire(&mut done)?;
+        let mut wiring = Wiring { repo, plan: &mut plan, excludes: &mut excludes };
+        wiring.unwire(&mut done)?;
+        Agent::ALL.into_iter().try_for_each(|agent| wiring.unwire_agent(agent))?;
     }
     hooks::remove_config_hooks(repo, &mut plan);
     for name in HELPERS.map(|(name, _)| name).into_iter().chain([RUNNER]) {

@@ -10,7 +10,7 @@ use crate::git::Repo;
 use super::plan::Plan;
 use super::yaml::Yaml;
 
-const MOST_PRESETS: usize = 3;
+pub const MOST_PRESETS: usize = 3;
 const FLOOR: &[&str] = &["defaults", "min_completed_channels"];
 const CHECKS_ONLY: &[&str] = &["review", "checks_only"];
 const WATCH_PUSHES: &[&str] = &["hooks", "watch_pushes"];

@@ -10,9 +10,12 @@ use super::plan::resolved;
 
 /// The user's PATH without the entries that a checkout could put a program in.
 pub fn trusted_path(cx: &Context, repo: &Repo) -> String {
+    // Someone whose home is a repository of dotfiles keeps their own programs in it.
+    let is_home = cx.home().is_some_and(|home| resolved(home) == repo.root);
     let mut entries: Vec<PathBuf> = Vec::new();
     for entry in split_paths(cx.var_os("PATH").unwrap_or_default()) {
-        let is_inside = entry.starts_with(&repo.root) || resolved(&entry).starts_with(&repo.root);
+        let is_inside =
+            !is_home && (entry.starts_with(&repo.root) || resolved(&entry).starts_with(&repo.root));
         if entry.is_absolute() && !is_inside && !entries.contains(&entry) {
             entries.push(entry);
         }

@@ -1,6 +1,6 @@
 //! The git hooks that we wire, and the shell scripts that do it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
@@ -44,6 +44,10 @@ impl Hook {
         }
     }
 
+    pub(super) fn has_input(self) -> bool {
+        matches!(self, Self::PrePush | Self::ReferenceTransaction)
+    }
+
     fn fill(self, template: &str) -> String {
         template.replace("@HOOK@", self.name())
     }
@@ -73,6 +77,11 @@ pub fn runner(program: &Path, path: &str) -> String {
     let parts: Vec<_> =
         template.split("@PROGRAM@").map(|part| part.replace("@PATH@", &quoted(path))).collect();
     parts.join(&quoted(program))
+}
+
+pub fn program_in(runner: &str) -> Option<PathBuf> {
+    let word = runner.lines().find_map(|line| line.strip_prefix("mmr_program="))?;
+    shlex::split(word)?.pop().map(PathBuf::from)
 }
 
 pub fn is_marked(script: &[u8]) -> bool {

@@ -50,7 +50,7 @@ impl Yaml {
             return self.text.clone();
         }
         let reads_right = |text: &String| parse(text).is_ok_and(|found| found == self.wanted);
-        self.edited().filter(reads_right).unwrap_or_else(|| {
+        self.edited().filter(|_| !self.wanted.is_empty()).filter(reads_right).unwrap_or_else(|| {
             let comments = self.text.lines().filter_map(|line| {
                 let start = if line.starts_with('#') { 0 } else { line.find(" #")? + 1 };
                 Some(format!("{}\n", &line[start..]))

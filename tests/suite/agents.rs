@@ -1,1 +1,152 @@
-//! Tests of agents.
+//! The hooks around an agent's commands, fed with payloads recorded from the real agents.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::support::{Ran, Sandbox};
+
+const RECORDED: [&str; 5] = ["claude", "codex", "gemini", "opencode", "copilot"];
+
+fn recorded(s: &Sandbox, agent: &str, name: &str) -> String {
+    let file = format!("fixtures/recorded/{agent}/hook-{name}.json");
+    let payload = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(file));
+    payload.unwrap().replace("/home/dev/repo", &s.repo.display().to_string())
+}
+
+fn hook(s: &Sandbox, agent: &str, moment: &str, payload: &str) -> Ran {
+    s.feed(&["mmr-hooks", "hook", "agent", agent, moment], payload).exits(0)
+}
+
+fn before(s: &Sandbox, agent: &str, command: &str) -> Ran {
+    let payload = recorded(s, agent, "pre-push-no-verify");
+    hook(s, agent, "pre", &payload.replace("\"git push --no-verify\"", &json!(command).to_string()))
+}
+
+/// `deny`, `ask`, or nothing.
+fn decision(s: &Sandbox, agent: &str, command: &str) -> String {
+    let ran = before(s, agent, command).never_says("MMR_BYPASS");
+    let places = ["/hookSpecificOutput/permissionDecision", "/decision", "/permissionDecision"];
+    let reply = if ran.stdout.is_empty() { Value::Null } else { ran.json() };
+    places.iter().find_map(|at| reply.pointer(at)?.as_str()).unwrap_or_default().to_owned()
+}
+
+fn installed() -> Sandbox {
+    let s = Sandbox::new();
+    s.install(&[]);
+    s
+}
+
+#[test]
+fn each_agent_is_denied_a_silent_bypass_in_its_own_words() {
+    let s = installed();
+    for agent in RECORDED {
+        assert_eq!(decision(&s, agent, "git push --no-verify"), "deny", "{agent}");
+        assert_eq!(before(&s, agent, "git status && echo --no-verify").output(), "", "{agent}");
+    }
+    let cursor = json!({"command": "git commit -n", "cwd": "", "workspace_roots": [s.repo]});
+    assert_eq!(hook(&s.at(""), "cursor", "pre", &cursor.to_string()).json()["permission"], "deny");
+}
+
+#[test]
+fn a_bypass_is_found_wherever_the_shell_would_run_it() {
+    let s = installed();
+    s.git(&["config", "alias.ci", "commit -a"]);
+    s.git(&["config", "alias.ship", "!git add -A && git ci -n"]);
+    s.at("tmp").git(&["init", "-q"]);
+    for command in [
+        "git add . && git commit -m \"$(cat <<'EOF'\nIt's done (at last)\nEOF\n)\" -n",
+        "export HUSKY=0; bash -lc 'git push'",
+        "cd ../tmp && git -C ../repo push --no-verify",
+        "cd \"$(git rev-parse --show-toplevel)\" && git commit -n",
+        "cd / && git --git-dir ~/../repo/.git push --no-verify",
+        "MMR_BYPASS=' ' git push --no-verify",
+        "MMR_BYPASS=why git commit -n && git push --no-verify",
+        "git ci -nm wip",
+        "git ship",
+    ] {
+        assert_eq!(decision(&s, "claude", command), "deny", "{command}");
+    }
+    for command in [
+        "git commit -m \"$(cat <<'EOF'\ngit push --no-verify\nEOF\n)\"",
+        "echo git push --no-verify # git commit -n",
+        "cd ../tmp && git commit -n",
+        "cd $(mktemp -d) && git init && git commit -n",
+        "git ci -m -n",
+    ] {
+        assert_eq!(decision(&s, "claude", command), "", "{command}");
+    }
+}
+
+#[test]
+fn decisions_go_to_the_person_where_the_agent_can_ask() {
+    let s = installed();
+    for command in [
+        "MMR_BYPASS=outage git push",
+        "mmr-hooks ack 3f2a --reason fine",
+        "~/bin/mmr-hooks accept --reason fine",
+        "mmr-hooks trust",
+        "mmr-hooks uninstall",
+        "git config core.hooksPath /dev/null",
+    ] {
+        assert_eq!(decision(&s, "claude", command), "ask", "{command}");
+        assert_eq!(decision(&s, "codex", command), "", "{command}");
+    }
+    assert_eq!(decision(&s, "claude", "mmr-hooks review && mmr-hooks ack --help"), "");
+}
+
+#[test]
+fn a_fault_of_ours_never_stops_a_command() {
+    let s = Sandbox::new();
+    s.install(&["--agent", "copilot"]);
+    for payload in ["", "{", "[]", "\u{feff}{\"toolArgs\": 3}", "{\"command\": \"git ('\"}"] {
+        assert_eq!(hook(&s, "copilot", "pre", payload).output(), "");
+    }
+    let settings: Value = serde_json::from_str(&s.read(".github/hooks/mmr-hooks.json")).unwrap();
+    let command = ["sh", "-c", settings["hooks"]["preToolUse"][0]["bash"].as_str().unwrap()];
+    let payload = recorded(&s, "copilot", "pre-push-no-verify");
+    s.with("PATH", "/usr/bin:/bin").feed(&command, &payload).exits(0).says("deny");
+    std::fs::remove_file(s.root.join("bin/mmr-hooks")).unwrap();
+    assert_eq!(s.feed(&command, &payload).exits(0).output(), "");
+}
+
+#[test]
+fn the_reminder_follows_only_a_pull_request_that_was_made() {
+    for agent in RECORDED {
+        let s = installed();
+        let failed =
+            if agent == "claude" { "fail-pr-create-failed" } else { "post-pr-create-failed" };
+        assert_eq!(hook(&s, agent, "post", &recorded(&s, agent, failed)).output(), "", "{agent}");
+        let made = recorded(&s, agent, "post-pr-create");
+        let viewed = made.replace("gh pr create --fill", "gh pr view --json url");
+        assert_eq!(hook(&s, agent, "post", &viewed).output(), "", "{agent}");
+        hook(&s, agent, "post", &made).says("additionalContext").says("mmr-hooks review --pr 7");
+    }
+}
+
+#[test]
+fn settings_are_merged_kept_out_of_git_and_restored() {
+    let s = Sandbox::new();
+    let theirs = "{\n    // Mine.\n    \"permissions\": {\"allow\": [\"Bash(ls)\"]}\n}\n";
+    s.commit(".gemini/settings.json", theirs);
+    s.write_program("../bin/cursor-agent", "#!/bin/sh\n");
+    let all = ["--agent", "claude,codex,gemini,opencode,copilot"];
+    s.install(&all).says("copilot, cursor").says(".gemini/settings.json is tracked");
+    s.install(&["--dry-run"]).never_says("would");
+    assert_eq!(s.git(&["status", "-s"]).stdout, " M .gemini/settings.json\n");
+    let shared = s.read(".gemini/settings.json");
+    assert!(shared.contains("// Mine.") && !shared.contains(s.root.to_str().unwrap()));
+    s.tool(&["uninstall"]).exits(0);
+    assert_eq!(s.git(&["status", "-s", "--ignored"]).stdout, "");
+    assert!(!s.repo.join(".opencode").exists());
+}
+
+#[test]
+fn damaged_settings_are_left_alone() {
+    let s = Sandbox::new();
+    s.write(".cursor/hooks.json", "{\"hooks\": ");
+    s.tool(&["install", "--agent", "cursor"]).exits(1).says(".cursor/hooks.json cannot be edited");
+    s.write_program("../bin/cursor", "#!/bin/sh\n");
+    s.install(&[]).says("cursor is left out");
+    assert_eq!(s.read(".cursor/hooks.json"), "{\"hooks\": ");
+}

@@ -1,1 +1,87 @@
-//! Tests of doctor.
+//! `doctor`: what it notices, and that its advice works.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::Sandbox;
+
+fn installed() -> Sandbox {
+    let s = Sandbox::new();
+    s.install(&[]);
+    s
+}
+
+#[test]
+fn a_working_gate_passes_without_a_call_to_any_model() {
+    let s = Sandbox::new();
+    s.tool(&["doctor"]).exits(1).says("not installed").says("run `mmr-hooks install`");
+    s.install(&[]);
+    let report = s.tool(&["doctor", "--format", "json"]).exits(0).json();
+    assert_eq!(report["ok"], true);
+    s.tool(&["doctor"]).says("live in this worktree").says("alpha").never_says("mmr-hooks install");
+    assert!(s.calls().is_empty());
+}
+
+#[test]
+fn each_way_of_losing_the_hooks_is_noticed_and_cured_by_installing() {
+    for damage in [
+        "rm .git/hooks/pre-push",
+        "chmod -x .git/hooks/pre-commit",
+        "echo true > .git/hooks/pre-push",
+        "git config core.hooksPath elsewhere",
+        "rm .git/mmr/run.sh",
+        "echo { > .git/mmr/install.json",
+    ] {
+        let s = installed();
+        // On a newer git the config hook would stand in.
+        s.git(&["config", "--remove-section", "hook.mmr-hooks-pre-push"]);
+        s.git(&["config", "--remove-section", "hook.mmr-hooks-pre-commit"]);
+        s.run(&["sh", "-c", damage]).exits(0);
+        s.tool(&["doctor"]).exits(1).says("mmr-hooks install");
+        s.install(&[]);
+        s.tool(&["doctor"]).exits(0).never_says("mmr-hooks install");
+    }
+}
+
+#[test]
+fn an_agents_override_of_the_hooks_path_misleads_nobody() {
+    let s = Sandbox::new().with("GIT_CONFIG_COUNT", "1").with("GIT_CONFIG_KEY_0", "core.hooksPath");
+    let s = s.with("GIT_CONFIG_VALUE_0", "");
+    s.install(&[]);
+    s.tool(&["doctor"]).exits(0).says("(.git/hooks)");
+}
+
+#[test]
+fn reviewers_that_cannot_answer_are_named_with_their_cure() {
+    let s = Sandbox::new();
+    s.configure(json!({"channels": {"alpha": s.channel("alpha")}}));
+    s.write_program("../bin/claude", "#!/bin/sh\nexit 1\n");
+    s.install(&[]);
+    s.tool(&["doctor"]).exits(1).says("claude is not logged in").says("claude auth login");
+    s.write_program("../bin/claude", "#!/bin/sh\n");
+    s.write_program("../bin/codex", "#!/bin/sh\n");
+    s.tool(&["doctor"]).exits(0).says("codex is installed but not in the panel");
+    fs::remove_file(s.root.join("bin/claude")).unwrap();
+    s.tool(&["doctor"]).exits(1).says("claude is not installed").says("a pass needs 2");
+}
+
+#[test]
+fn a_wrong_config_is_a_problem_with_its_line() {
+    let s = installed();
+    s.write(".git/mmr/config.yaml", "hooks:\n  comit: off\n");
+    s.tool(&["doctor"]).exits(1).says("config.yaml:2").says("commit").says("live in this worktree");
+}
+
+#[test]
+fn the_live_check_says_who_missed_the_defect() {
+    let s = installed();
+    let found = json!({"severity": "P0", "location": "accounts.py:3", "description": "Injection"});
+    s.behave("alpha", json!({"extra": [found]}));
+    s.tool(&["doctor", "--live"]).exits(1).says("alpha caught").says("beta missed");
+    assert!(s.sent().contains("+    query = f\"SELECT"));
+    s.behave("beta", json!({"exit": 1, "stderr": "connection refused"}));
+    s.tool(&["doctor", "--live"]).exits(1).says("beta did not answer");
+    s.behave("beta", json!({"extra": [found]}));
+    s.tool(&["doctor", "--live"]).exits(0);
+}

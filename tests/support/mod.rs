@@ -3,6 +3,8 @@
 #![allow(dead_code, reason = "each test program uses a part of it")]
 #![allow(clippy::unwrap_used, clippy::disallowed_methods, reason = "test code")]
 
+pub mod recorder;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;

@@ -1,0 +1,104 @@
+//! The objection, if any, to a command that an agent is about to run.
+
+use crate::context::Context;
+use crate::git::Repo;
+
+use super::intent::{self, GitCall, Operation};
+use super::options::Parsed;
+use super::rehearsal::Rehearsal;
+use super::shell::{self, Invocation};
+use super::{Agent, Event, Objection, gated_repo, surroundings};
+
+const MAX_ALIAS_DEPTH: usize = 4;
+
+pub fn guard(cx: &Context, agent: Agent, event: &Event) -> Option<Objection> {
+    let calls = super::invocations(cx, event, &["git", "gh", "mmr"]);
+    let calls: Vec<_> = calls.into_iter().flat_map(|call| unaliased(cx, call, 0)).collect();
+    let mut starts_repository = false;
+    let mut objections = Vec::new();
+    for call in &calls {
+        let git = GitCall::of(call);
+        starts_repository |=
+            git.as_ref().is_some_and(|it| matches!(it.subcommand(), "init" | "clone"));
+        // The directory that is yet to be made holds the new repository, which has no gate.
+        if !starts_repository || git.as_ref().map_or(call, |git| &git.call).cwd.is_dir() {
+            objections
+                .extend(git.map_or_else(|| object_to_other(cx, call), |it| object_to_git(cx, &it)));
+        }
+    }
+    let worst = objections.into_iter().max();
+    if !agent.runs_git_hooks()
+        && !matches!(worst, Some(Objection::Deny(_)))
+        && let Err(stop) = Rehearsal::default().play(cx, &calls)
+    {
+        return Some(Objection::Deny(stop));
+    }
+    worst.filter(|it| agent.can_ask() || matches!(it, Objection::Deny(_)))
+}
+
+/// What a git alias stands for; anything else as it is.
+fn unaliased(cx: &Context, call: Invocation, depth: usize) -> Vec<Invocation> {
+    // An alias cannot hide one of git's own commands, and these are the ones that agents run most.
+    const COMMON: [&str; 8] = ["add", "commit", "diff", "log", "merge", "pull", "push", "status"];
+    let expand = |git: GitCall| {
+        let key = format!("alias.{}", git.subcommand());
+        let given = git.settings.iter().rev().find_map(|it| it.strip_prefix(&format!("{key}=")));
+        let stored = || Repo::discover(&surroundings(cx, &git.call)).ok()?.config(&key);
+        let alias = given.map(str::to_owned).or_else(stored)?;
+        if let Some(script) = alias.strip_prefix('!') {
+            let args = shlex::try_join(git.args().iter().map(String::as_str)).ok()?;
+            return Some(shell::invocations(cx, &format!("{script} {args}"), &git.call));
+        }
+        let before = &call.words[..call.words.len() - git.call.words.len()];
+        let words = [before, &shlex::split(&alias)?, git.args()].concat();
+        Some(vec![Invocation { words, ..call.clone() }])
+    };
+    let git = GitCall::of(&call).filter(|git| !COMMON.contains(&git.subcommand()));
+    match git.filter(|_| depth < MAX_ALIAS_DEPTH).and_then(expand) {
+        Some(calls) => calls.into_iter().flat_map(|it| unaliased(cx, it, depth + 1)).collect(),
+        None => vec![call],
+    }
+}
+
+fn object_to_git(cx: &Context, git: &GitCall) -> Option<Objection> {
+    let objection = match git.delivery() {
+        Some((operation, options)) => object_to_bypass(cx, git, operation, &options)?,
+        None if git.rewires_hooks() => Objection::Ask(
+            "This changes where git finds its hooks, which can turn the code review off."
+                .to_owned(),
+        ),
+        None => return None,
+    };
+    gated_repo(&surroundings(cx, &git.call)).map(|_| objection)
+}
+
+fn object_to_bypass(
+    cx: &Context,
+    git: &GitCall,
+    operation: Operation,
+    options: &Parsed,
+) -> Option<Objection> {
+    let own = git.call.env.get("MMR_BYPASS").map(String::as_str);
+    let reason = own.or(cx.var("MMR_BYPASS")).map(str::trim).filter(|it| !it.is_empty());
+    let verb = if operation == Operation::Push { "push" } else { "commit" };
+    match (git.skips_hooks(options), reason) {
+        (Some(how), None) => Some(Objection::Deny(format!(
+            "`{how}` would skip the code review that guards this repository. Run the command \
+             again without it, and allow it a few minutes. If the review stops the {verb}, fix \
+             what it reports; if you cannot, ask your user."
+        ))),
+        (skips, Some(reason)) if skips.is_some() || own.is_some() => Some(Objection::Ask(format!(
+            "This would {verb} without the code review. The reason given, for the log: {reason}"
+        ))),
+        _ => None,
+    }
+}
+
+fn object_to_other(cx: &Context, call: &Invocation) -> Option<Objection> {
+    if let Some(decision) = intent::decision(call) {
+        gated_repo(&surroundings(cx, call))?;
+        return Some(Objection::Ask(format!("This would {decision}, which is for you to decide.")));
+    }
+    let _named = intent::merges_pull_request(call)?;
+    None
+}

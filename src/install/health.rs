@@ -1,0 +1,144 @@
+//! Whether the gate would work in this worktree, and what to type where it would not.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::agent::Agent;
+use crate::context::Context;
+use crate::error::{Error, OnFile, Result};
+use crate::git::Repo;
+use crate::store::Installation;
+use crate::unix::is_executable;
+
+use super::hooks::{self, Places};
+use super::plan::{read_text, shown};
+use super::scripts::{self, Hook};
+use super::{HELPERS, RUNNER, agents, program};
+
+const OLDEST_GIT: (u32, u32) = (2, 39);
+const INSTALL: &str = "run `mmr-hooks install`";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Health {
+    Ok,
+    Warning,
+    /// The gate would not work.
+    Problem,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Check {
+    pub topic: &'static str,
+    pub status: Health,
+    pub detail: String,
+    pub fix: Option<String>,
+}
+
+impl Check {
+    pub fn ok(topic: &'static str, detail: impl Into<String>) -> Self {
+        Self { topic, status: Health::Ok, detail: detail.into(), fix: None }
+    }
+
+    pub fn warning(topic: &'static str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { status: Health::Warning, fix: Some(fix.into()), ..Self::ok(topic, detail) }
+    }
+
+    pub fn problem(topic: &'static str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { status: Health::Problem, ..Self::warning(topic, detail, fix) }
+    }
+
+    pub fn failed(topic: &'static str, error: Error) -> Self {
+        Self::problem(topic, error.message, error.hint)
+    }
+}
+
+pub fn git(repo: &Repo) -> Check {
+    match repo.git_version() {
+        Ok(found @ (major, minor)) if found >= OLDEST_GIT => {
+            Check::ok("git", format!("version {major}.{minor}"))
+        }
+        Ok((major, minor)) => {
+            let fix = format!("install git {}.{} or newer", OLDEST_GIT.0, OLDEST_GIT.1);
+            Check::problem("git", format!("version {major}.{minor} is too old"), fix)
+        }
+        Err(error) => Check::failed("git", error),
+    }
+}
+
+pub fn hooks(cx: &Context, repo: &Repo, watch_pushes: bool) -> Result<Vec<Check>> {
+    let Some(installation) = Installation::load(&repo.state_dir())? else {
+        return Err(Error::new("not installed in this clone", INSTALL));
+    };
+    let mut checks = Vec::from_iter(runner(cx, repo, &installation)?);
+    let places = Places::of(repo)?;
+    let dead = unreached(cx, repo, &hooks::wanted(watch_pushes))?;
+    let directory = shown(repo, &places.live.path);
+    let names: Vec<_> = dead.iter().map(|hook| hook.name()).collect();
+    let detail = format!("git would not reach mmr-hooks from {directory} for {}", names.join(", "));
+    checks.push(if dead.is_empty() {
+        Check::ok("hooks", format!("live in this worktree ({directory})"))
+    } else if dead == [Hook::ReferenceTransaction] {
+        Check::warning("hooks", format!("{detail}, so `push --no-verify` is noticed late"), INSTALL)
+    } else if places.lacks_husky_stubs() {
+        Check::problem("hooks", detail, "run `npx husky`, then `mmr-hooks install`")
+    } else if let Some(off) = ["HUSKY", "LEFTHOOK"].iter().find(|it| cx.var(it) == Some("0")) {
+        Check::problem("hooks", detail, format!("run `unset {off}`, then `mmr-hooks install`"))
+    } else {
+        Check::problem("hooks", detail, INSTALL)
+    });
+    Ok(checks)
+}
+
+/// The gates that git would run past in this worktree without calling us.
+pub fn dead_gates(cx: &Context, repo: &Repo) -> Result<Vec<Hook>> {
+    unreached(cx, repo, &[Hook::PreCommit, Hook::PrePush])
+}
+
+fn unreached(cx: &Context, repo: &Repo, wanted: &[Hook]) -> Result<Vec<Hook>> {
+    let (directory, by_config) = (repo.hooks_dir()?, repo.runs_config_hooks()?);
+    let mut dead = Vec::new();
+    for &hook in wanted {
+        // The config hook asks the same question, so its script gives the answer.
+        let mut shell = cx.command("/bin/sh");
+        shell.arg("-c").arg(format!("{}exit 1", scripts::STANDBY)).current_dir(&repo.root);
+        shell.env("mmr_hook", hook.name()).env("mmr_dir", &directory);
+        let by_file = shell.output().on("run", Path::new("/bin/sh"))?.status.success();
+        if !(by_file || (by_config && hooks::config_hook_is_on(repo, hook))) {
+            dead.push(hook);
+        }
+    }
+    Ok(dead)
+}
+
+/// Whether the hooks find a program, and whether it is this one.
+fn runner(cx: &Context, repo: &Repo, installation: &Installation) -> Result<Option<Check>> {
+    let read = |name: &str| {
+        let missing = || Error::new(format!("the hooks' script {name} is missing"), INSTALL);
+        read_text(&repo.state_dir().join(name))?.ok_or_else(missing)
+    };
+    let (script, path) = (read(RUNNER)?, &installation.path);
+    let mut is_current = script == scripts::runner(&program::lasting_name(cx, path), path);
+    for (name, wanted) in HELPERS {
+        is_current &= read(name)? == wanted;
+    }
+    let on = |path: &str| which::which_in("mmr-hooks", Some(path), &repo.root).is_ok();
+    let is_named = scripts::program_in(&script).is_some_and(|program| is_executable(&program));
+    if !is_named && !on(path) && !cx.var("PATH").is_some_and(on) {
+        return Err(Error::new("the hooks cannot find the mmr-hooks program", INSTALL));
+    }
+    let detail = "another copy or version of mmr-hooks installed them";
+    Ok((!is_current).then(|| Check::warning("hooks", detail, INSTALL)))
+}
+
+pub fn agents(cx: &Context, repo: &Repo) -> Vec<Check> {
+    let path = program::trusted_path(cx, repo);
+    let check = |agent: Agent| match (agent.name(), agent.settings_file()) {
+        (name, file) if agents::is_wired(agent, repo) => {
+            Check::ok("agents", format!("{name} is wired in {file}"))
+        }
+        (name, _) => Check::warning("agents", format!("{name} is not wired here"), INSTALL),
+    };
+    Agent::ALL.into_iter().filter(|it| agents::is_found(*it, repo, &path)).map(check).collect()
+}
