@@ -4,6 +4,8 @@
 //! Imports point one way, from `cli` down to `model`.
 
 pub mod agent;
+pub mod bypass;
+pub mod candidate;
 pub mod checks;
 pub mod cli;
 pub mod config;
@@ -14,6 +16,7 @@ pub mod git;
 pub mod install;
 pub mod model;
 pub mod report;
+pub mod review;
 pub mod reviewer;
 pub mod store;
 pub mod unix;

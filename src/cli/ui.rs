@@ -14,6 +14,15 @@ pub enum Format {
     Json,
 }
 
+impl Format {
+    pub fn show(self, ui: &Ui, text: &str, json: &impl serde::Serialize) {
+        match self {
+            Self::Text => ui.say(text),
+            Self::Json => ui.json(json),
+        }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Ui;
 

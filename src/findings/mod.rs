@@ -1,5 +1,6 @@
 //! Pure rules about findings: which of them are one defect, within a round and across rounds.
 
+pub mod anchor;
 mod combine;
 mod identity;
 mod kinds;
@@ -7,6 +8,7 @@ mod merge;
 mod mmr_ack;
 mod profile;
 mod quote;
+mod reconcile;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -15,3 +17,4 @@ pub use combine::combine;
 pub use identity::{follow, key_of, same_defect};
 pub use merge::merge;
 pub use mmr_ack::MmrAck;
+pub use reconcile::reconcile;

@@ -3,9 +3,19 @@
 //! gix says where we are, the git program resolves revisions and turns the index or the working
 //! tree into a tree id, and git2 does everything between two tree ids.
 
+mod changes;
 mod command;
+mod history;
 mod hooks;
+mod objects;
+mod refs;
 mod repo;
+mod snapshot;
 
+pub use changes::{Edit, edits};
 pub use command::Git;
+pub use history::{Commit, Push};
+pub use objects::{Objects, Peeled};
+pub use refs::{Head, Refs};
 pub use repo::Repo;
+pub use snapshot::{LocalChanges, Scan, Snapshot};

@@ -19,16 +19,30 @@ pub struct Repo {
     config: gix::config::File,
 }
 
+fn not_a_repository(error: impl std::fmt::Display) -> Error {
+    Error::new(
+        format!("not a git repository: {error}"),
+        "change to a directory inside one, or run `git init`",
+    )
+}
+
 impl Repo {
     pub fn discover(cx: &Context) -> Result<Self> {
-        let found = gix::ThreadSafeRepository::discover_with_environment_overrides(&cx.cwd)
-            .map_err(|error| {
-                Error::new(
-                    format!("not a git repository: {error}"),
-                    "change to a directory inside one, or run `git init`",
-                )
-            })?
-            .to_thread_local();
+        let found = gix::ThreadSafeRepository::discover_with_environment_overrides(&cx.cwd);
+        Ok(Self::of(cx, &found.map_err(not_a_repository)?.to_thread_local()))
+    }
+
+    /// An empty repository in `directory` whose working tree is the current directory, so that a
+    /// diff can be reviewed where there is none.
+    pub fn temporary(cx: &Context, directory: &Path) -> Result<Self> {
+        let mut cx = cx.outside_repository();
+        cx.env.insert("GIT_DIR".into(), directory.into());
+        Git::without_hooks(&cx).args(["init", "-q", "--bare", "--template="]).bytes()?;
+        let repo = Self::of(&cx, &gix::open(directory).map_err(not_a_repository)?);
+        Ok(Self { root: cx.cwd, ..repo })
+    }
+
+    fn of(cx: &Context, found: &gix::Repository) -> Self {
         let absolute = |path: &Path| {
             let path = cx.cwd.join(path);
             path.canonicalize().unwrap_or(path)
@@ -44,14 +58,14 @@ impl Repo {
             }
         }
         cx.cwd.clone_from(&root);
-        Ok(Self {
+        Self {
             common_dir: absolute(found.common_dir()),
             is_bare: found.workdir().is_none(),
             config: found.config_snapshot().plumbing().clone(),
             root,
             git_dir,
             cx,
-        })
+        }
     }
 
     /// Where the cache, the journal and this clone's settings live. Worktrees share it.
@@ -76,6 +90,22 @@ impl Repo {
         names.sort();
         names.dedup();
         names
+    }
+
+    /// The configured remote that a push names, by its name or by its URL.
+    pub fn remote_for(&self, destination: &str) -> Option<String> {
+        let remotes = self.remotes();
+        let has_url = |remote: &&String| {
+            let url = |key| self.config(&format!("remote.{remote}.{key}"));
+            [url("url"), url("pushurl")].iter().flatten().any(|url| url == destination)
+        };
+        remotes.iter().find(|name| *name == destination).or(remotes.iter().find(has_url)).cloned()
+    }
+
+    pub(super) fn is_partial(&self) -> bool {
+        let promises =
+            |remote: &String| self.config(&format!("remote.{remote}.promisor")).is_some();
+        self.config("extensions.partialClone").is_some() || self.remotes().iter().any(promises)
     }
 
     /// Who decides things here, for the journal.

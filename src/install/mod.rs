@@ -130,7 +130,12 @@ impl Setup {
     }
 
     pub fn apply(&self, repo: &Repo) -> Result<()> {
-        self.plan.apply(repo, || self.installation.save(&repo.state_dir()))
+        self.plan.apply(repo, || {
+            if Installation::load(&repo.state_dir()) == Ok(None) {
+                crate::bypass::push::pardon_recent(repo)?;
+            }
+            self.installation.save(&repo.state_dir())
+        })
     }
 }
 

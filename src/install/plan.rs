@@ -218,7 +218,7 @@ impl Step {
             let mode = if unix::is_executable(path) { 0o755 } else { 0o644 };
             let path = path.to_owned();
             if let Ok(target) = path.read_link() {
-                return Ok(Self::Link { path, target });
+                return Result::<_>::Ok(Self::Link { path, target });
             }
             Ok(match read(&path)? {
                 Some(content) => Self::Write { path, content, mode },

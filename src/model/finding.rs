@@ -2,7 +2,119 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Claim, FindingKey};
+use super::{Claim, Digest, FindingKey, Origin, Redacted, Ruling};
+
+/// New versions of its file that a finding may survive before the user has to decide.
+pub const MAX_ATTEMPTS: u32 = 3;
+
+/// A merged finding, judged for one candidate.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    /// Its place in this report, as `F-001`.
+    pub id: String,
+    #[serde(flatten)]
+    pub merged: Merged,
+    pub standing: Standing,
+    pub state: State,
+    pub acknowledged: bool,
+    pub ack_reason: Option<Redacted>,
+    pub attempts: u32,
+    /// Whether no quote of it was found in the code.
+    pub unverified: bool,
+    /// What reviewers said when it was put to them.
+    pub rulings: Vec<Said>,
+    pub origin: Origin,
+    pub excerpt: Option<Excerpt>,
+    /// The keys under which each source's claim is followed.
+    pub threads: Vec<FindingKey>,
+    /// The content of the files that it is about.
+    pub version: Digest,
+}
+
+impl Finding {
+    /// A finding that stands as it was reported.
+    pub fn new(merged: Merged, standing: Standing) -> Self {
+        Self {
+            id: String::new(),
+            standing,
+            state: State::New,
+            acknowledged: false,
+            ack_reason: None,
+            attempts: 0,
+            unverified: false,
+            rulings: Vec::new(),
+            origin: Origin::Delivered,
+            excerpt: None,
+            threads: Vec::new(),
+            version: merged.finding_key.0,
+            merged,
+        }
+    }
+
+    pub fn key(&self) -> FindingKey {
+        self.merged.finding_key
+    }
+
+    pub fn claim(&self) -> &Claim {
+        &self.merged.claim
+    }
+}
+
+/// What a finding does to the verdict, worst first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Standing {
+    Blocking,
+    NeedsUser,
+    /// It needed the user, who accepted it for this content.
+    Accepted,
+    Advisory,
+    /// Acknowledged as a real defect, to be carried forward.
+    Deferred,
+    Acknowledged,
+}
+
+impl Standing {
+    pub fn gates(self) -> bool {
+        matches!(self, Self::Blocking | Self::NeedsUser)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    New,
+    Open,
+    Resolved,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Said {
+    pub source: String,
+    pub ruling: Ruling,
+    pub reason: Redacted,
+}
+
+/// The code around a finding.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub first_line: u32,
+    pub lines: Vec<Redacted>,
+    /// Whether these are lines that the change removes, numbered as they were.
+    pub removed: bool,
+}
+
+/// A decision to live with one defect.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Ack {
+    pub key: FindingKey,
+    /// Empty for a built-in check's finding, which is matched by its key alone.
+    pub threads: Vec<FindingKey>,
+    /// The reviewers' words, by which the defect is known again when the cache is gone.
+    pub claims: Vec<Claim>,
+    pub reason: Redacted,
+    pub defer: bool,
+}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Merged {

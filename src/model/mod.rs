@@ -1,19 +1,25 @@
 //! The shared types. Nothing here does I/O or knows another module.
 
+mod candidate;
 mod claim;
 mod digest;
 mod finding;
+mod memory;
 mod patch;
 mod path;
 mod redacted;
 mod reply;
+mod report;
 mod verdict;
 
+pub use candidate::*;
 pub use claim::*;
 pub use digest::*;
 pub use finding::*;
+pub use memory::*;
 pub use patch::*;
 pub use path::*;
 pub use redacted::*;
 pub use reply::*;
+pub use report::*;
 pub use verdict::*;

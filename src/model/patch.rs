@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ObjectId, PatchId, Redacted, RepoPath};
+use super::{Digest, Excerpt, ObjectId, PatchId, Redacted, RepoPath};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Patch {
@@ -35,6 +35,7 @@ pub struct Side {
 
 impl Side {
     pub const FILE: u32 = 0o100644;
+    pub const DIRECTORY: u32 = 0o040000;
     pub const SYMLINK: u32 = 0o120000;
     pub const SUBMODULE: u32 = 0o160000;
 }
@@ -70,6 +71,10 @@ impl LineKind {
 }
 
 impl FileChange {
+    pub fn addition(path: RepoPath, new: Side) -> Self {
+        Self { path, renamed_from: None, old: None, new: Some(new) }
+    }
+
     pub fn old_path(&self) -> &RepoPath {
         self.renamed_from.as_ref().unwrap_or(&self.path)
     }
@@ -115,6 +120,48 @@ impl Patch {
 
     pub fn changed(&self) -> impl Iterator<Item = &Line> {
         self.lines.iter().filter(|line| line.kind != LineKind::Context)
+    }
+
+    /// The file after the change, given its text before.
+    pub fn apply(&self, old: &str) -> String {
+        let old: Vec<_> = old.split_inclusive('\n').collect();
+        let (mut new, mut copied) = (String::new(), 0);
+        for line in self.changed() {
+            let before = (line.old as usize).saturating_sub(1).clamp(copied, old.len());
+            new.extend(old[copied..before].iter().copied());
+            copied = before;
+            match line.kind {
+                LineKind::Removed => copied = (copied + 1).min(old.len()),
+                _ => new.push_str(&line.text),
+            }
+        }
+        new.extend(old[copied..].iter().copied());
+        new
+    }
+
+    /// Tells apart the places where one patch applies: the same id can sit on many bases.
+    pub fn placement(&self) -> Digest {
+        let base = self.change.old_blob().map(ObjectId::to_string).unwrap_or_default();
+        let starts = self.hunks.iter().filter_map(|(start, _)| self.lines.get(*start));
+        let starts: String = starts.map(|line| format!("{},{} ", line.old, line.new)).collect();
+        Digest::of([self.id.0.as_ref(), base.as_bytes(), starts.as_bytes()])
+    }
+
+    /// The lines around one of the new side or, if `removed`, of the old.
+    pub fn excerpt(&self, number: u32, removed: bool) -> Option<Excerpt> {
+        let absent = if removed { LineKind::Added } else { LineKind::Removed };
+        let number_of = |line: &Line| if removed { line.old } else { line.new };
+        let from = self.lines.partition_point(|line| number_of(line) + 1 < number);
+        let side = self.lines[from..].iter().filter(|line| line.kind != absent);
+        let near: Vec<_> =
+            side.take_while(|line| number_of(line) <= number.saturating_add(1)).collect();
+        let shown =
+            |line: &&Line| line.text.slice(0..line.text.trim_end().floor_char_boundary(400));
+        near.iter().any(|line| number_of(line) == number).then(|| Excerpt {
+            first_line: number_of(near[0]),
+            lines: near.iter().map(shown).collect(),
+            removed,
+        })
     }
 
     pub fn whole(&self) -> Range<usize> {

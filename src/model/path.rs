@@ -23,6 +23,11 @@ impl RepoPath {
         self.0.to_str_lossy()
     }
 
+    /// As one word of a command that the user may paste.
+    pub fn for_shell(&self) -> String {
+        shlex::try_quote(&self.to_str_lossy()).map_or_else(|_| self.to_string(), String::from)
+    }
+
     pub fn file_name(&self) -> &[u8] {
         self.0.rsplit_once_str("/").map_or(&self.0, |(_, name)| name)
     }

@@ -1,5 +1,18 @@
 //! What is kept under `<git common dir>/mmr/`, shared by worktrees.
+//!
+//! The journal holds people's decisions and is never rewritten. The cache holds what reviewers
+//! said, and can be deleted at any time.
 
+mod cache;
+mod gated;
 mod installation;
+mod journal;
+mod memory;
+mod running;
+mod runs;
 
+pub use cache::Cache;
+pub use gated::GatedPushes;
 pub use installation::Installation;
+pub use journal::{Bypass, Entry, Event, Journal, OpenFinding, Operation};
+pub use running::{Running, Ticket};

@@ -33,3 +33,8 @@ pub fn write_atomically(path: &Path, content: &[u8], mode: u32) -> io::Result<()
     file.persist(path)?;
     Ok(())
 }
+
+/// The controlling terminal, whatever the standard streams are.
+pub fn terminal() -> io::Result<fs::File> {
+    fs::OpenOptions::new().read(true).write(true).open("/dev/tty")
+}

@@ -1,0 +1,186 @@
+//! Where a branch left its parent, and so which work is the author's.
+
+use std::collections::HashSet;
+
+use globset::{Glob, GlobSet};
+
+use super::{Destination, PushedRef, Site};
+use crate::error::{Error, Result};
+use crate::git::Commit;
+use crate::model::{Base, ObjectId, listed};
+
+/// Which branches count as trunks, and on which remotes.
+#[derive(Debug, Clone)]
+pub struct Trunks {
+    names: GlobSet,
+    remotes: Vec<String>,
+}
+
+impl Trunks {
+    pub fn new(patterns: &[String], remotes: Vec<String>) -> Result<Self> {
+        let globs = patterns.iter().map(|pattern| Glob::new(pattern));
+        let names =
+            globs.collect::<Result<Vec<_>, _>>().and_then(GlobSet::new).map_err(|error| {
+                Error::new(format!("hooks.trunks: {error}"), "list branch names or globs there")
+            })?;
+        Ok(Self { names, remotes })
+    }
+}
+
+/// A branch on a remote.
+#[derive(Clone, Copy)]
+struct Published<'a> {
+    remote: &'a str,
+    branch: &'a str,
+    tip: &'a ObjectId,
+}
+
+/// A named commit whose history is not the author's.
+type Parent = (String, ObjectId);
+
+impl Site<'_> {
+    /// The base of `tips`: a commit, or the parents of the one that is being made.
+    pub(super) fn base(
+        &self,
+        tips: &[ObjectId],
+        branch: &str,
+        push: Option<(&Destination, &PushedRef)>,
+    ) -> Result<Base> {
+        let published = self.published(push);
+        let mut parents = self.parents(&published, branch);
+        if parents.is_empty() && push.is_none() {
+            let is_parent = |name: &str| name != branch && self.trunks.names.is_match(name);
+            let local = self.refs.local.iter().filter(|(name, _)| is_parent(name));
+            parents = local.map(|(name, tip)| (name.clone(), tip.clone())).collect();
+        }
+        if parents.is_empty() {
+            // With no trunk in sight, the cut-off history is all that is known to be published.
+            let roots = self.repo.shallow_roots().into_iter();
+            parents = roots.map(|root| ("the shallow clone's start".to_owned(), root)).collect();
+        }
+
+        let commits = self.repo.walk(tips, parents.iter().map(|(_, tip)| tip))?;
+        let own = self.authors_own(&commits, tips, &published)?;
+        let mut base = self.base_under(tips, &commits, &parents)?;
+        if own.len() < commits.len() {
+            let others = self.base_under(tips, &own, &[])?;
+            base.label = format!("others' published work {}", others.label);
+            base.commit = others.commit;
+        }
+        Ok(base)
+    }
+
+    /// Where `head` left `parent`, whoever wrote what came after.
+    pub(super) fn fork_point(&self, parent: Parent, head: &ObjectId) -> Result<Base> {
+        let tips = std::slice::from_ref(head);
+        self.base_under(tips, &self.repo.walk(tips, [&parent.1])?, &[parent])
+    }
+
+    fn published<'a>(
+        &'a self,
+        push: Option<(&'a Destination, &'a PushedRef)>,
+    ) -> Vec<Published<'a>> {
+        let mut all = Vec::new();
+        if let Some((destination, pushed)) = push {
+            let remote = destination.name.as_str();
+            let real = pushed.remote_branch().zip(pushed.old.as_ref());
+            let real = real.filter(|(_, tip)| self.objects.has(tip));
+            let superseded =
+                pushed.remote_branch().filter(|_| real.is_some() || pushed.old.is_none());
+            let branches = destination.branches.iter().map(|(name, tip)| (name.as_str(), tip));
+            let branches = branches.filter(|(name, _)| Some(*name) != superseded).chain(real);
+            all.extend(branches.map(|(branch, tip)| Published { remote, branch, tip }));
+        }
+        let is_destination = |remote: &str| push.is_some_and(|(to, _)| to.name == remote);
+        for remote in self.trunks.remotes.iter().filter(|remote| !is_destination(remote)) {
+            let branches = self.refs.of_remote(remote);
+            all.extend(branches.map(|(branch, tip)| Published { remote, branch, tip }));
+        }
+        all
+    }
+
+    /// The published branches that this one may have been cut from.
+    fn parents(&self, published: &[Published], branch: &str) -> Vec<Parent> {
+        let chosen = self.repo.config(&format!("branch.{branch}.gh-merge-base"));
+        let usual = self.repo.config("init.defaultBranch");
+        let is_default = |each: &Published| {
+            let mut defaults = self.refs.defaults.iter();
+            defaults.any(|name| name.split_once('/') == Some((each.remote, each.branch)))
+        };
+        let rules: [&dyn Fn(&Published) -> bool; 3] = [
+            &|each| chosen.as_deref() == Some(each.branch),
+            &|each| self.trunks.names.is_match(each.branch) || is_default(each),
+            &|each| each.branch == "trunk" || usual.as_deref() == Some(each.branch),
+        ];
+        let named =
+            |each: &Published| (format!("{}/{}", each.remote, each.branch), each.tip.clone());
+        let mut found = rules
+            .iter()
+            .map(|rule| published.iter().filter(|each| rule(each)).map(named).collect::<Vec<_>>());
+        found.find(|parents| !parents.is_empty()).unwrap_or_default()
+    }
+
+    /// Drops each published commit by someone else that has only such commits under it.
+    fn authors_own(
+        &self,
+        commits: &[Commit],
+        tips: &[ObjectId],
+        published: &[Published],
+    ) -> Result<Vec<Commit>> {
+        let mut unpublished: Option<HashSet<ObjectId>> = None;
+        let (mut own, mut own_ids) = (Vec::new(), HashSet::new());
+        for commit in commits {
+            let mut is_own = commit.parents.iter().any(|parent| own_ids.contains(parent))
+                || self.objects.is_users(&commit.id)?;
+            if !is_own {
+                if unpublished.is_none() {
+                    let new = self.repo.walk(tips, published.iter().map(|each| each.tip))?;
+                    unpublished = Some(new.into_iter().map(|commit| commit.id).collect());
+                }
+                is_own = unpublished.as_ref().is_some_and(|new| new.contains(&commit.id));
+            }
+            if is_own {
+                own_ids.insert(&commit.id);
+                own.push(commit.clone());
+            }
+        }
+        Ok(own)
+    }
+
+    /// What `commits` were built on, as one commit.
+    fn base_under(
+        &self,
+        tips: &[ObjectId],
+        commits: &[Commit],
+        parents: &[Parent],
+    ) -> Result<Base> {
+        let inside: HashSet<_> = commits.iter().map(|commit| &commit.id).collect();
+        let edge = tips.iter().chain(commits.iter().flat_map(|commit| &commit.parents));
+        let edge =
+            self.repo.newest_of(edge.filter(|id| !inside.contains(id)).cloned().collect())?;
+        let Some((first, rest)) = edge.split_first() else {
+            if let Some((name, _)) = parents.first()
+                && self.repo.shallow_roots().iter().any(|root| inside.contains(root))
+            {
+                return Err(Error::new(
+                    format!("no common ancestor with `{name}` in this shallow clone"),
+                    "run `git fetch --unshallow`",
+                ));
+            }
+            return Ok(Base { label: "the empty tree".to_owned(), commit: None, trusted: None });
+        };
+        let merged = rest
+            .iter()
+            .try_fold(first.clone(), |so_far, next| self.objects.merge(&so_far, next))?;
+
+        let at_tip = parents.iter().find(|(_, tip)| edge.contains(tip));
+        let only = parents.first().filter(|(_, tip)| parents.iter().all(|(_, other)| other == tip));
+        let commits = listed(edge.iter().map(ObjectId::short), 3);
+        let label = match at_tip.or(only) {
+            Some((name, _)) => format!("{name} ({commits})"),
+            None if parents.is_empty() => format!("({commits})"),
+            None => format!("the trunk ({commits})"),
+        };
+        Ok(Base { label, commit: Some(merged), trusted: Some(first.clone()) })
+    }
+}

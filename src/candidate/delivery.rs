@@ -1,0 +1,185 @@
+//! From what the user or git asked for, to a base and a tree.
+
+use std::collections::BTreeSet;
+
+use super::local::Gathered;
+use super::{Destination, PushedRef, Shipped, Trunks};
+use crate::error::{Error, Result};
+use crate::git::{Objects, Peeled, Refs, Repo, Snapshot};
+use crate::model::{Base, ObjectId, RepoPath};
+
+#[derive(Debug, Clone)]
+pub enum Input {
+    /// Base to working tree, with untracked files.
+    WorkingTree {
+        base: Option<String>,
+    },
+    /// The files being committed, as they will be.
+    Staged,
+    /// Base to HEAD.
+    Committed,
+    /// From where `head` left `base`. The name is the branch under which it is followed.
+    Range {
+        base: String,
+        head: String,
+        name: Option<String>,
+    },
+    Diff(Vec<u8>),
+    Push(Destination, PushedRef),
+    /// Every tracked file as it is in the working tree, as new.
+    Everything,
+}
+
+/// The repository as one review finds it.
+pub struct Site<'a> {
+    pub repo: &'a Repo,
+    pub objects: &'a Objects<'a>,
+    pub refs: &'a Refs,
+    pub trunks: Trunks,
+}
+
+#[derive(Debug)]
+pub struct Delivery {
+    pub branch: String,
+    pub base: Base,
+    pub(super) subject: Subject,
+    /// Whether it is what is checked out here.
+    pub is_checkout: bool,
+    pub(super) shipped: Shipped,
+}
+
+#[derive(Debug)]
+pub(super) enum Subject {
+    /// A commit, or the tree of a tag.
+    Tree(ObjectId),
+    /// The index, and the files in which it differs from HEAD.
+    Staged(ObjectId, BTreeSet<RepoPath>),
+    WorkingTree(Gathered),
+    /// A tag of one blob.
+    Blob(RepoPath, ObjectId),
+    Diff(Vec<u8>),
+}
+
+impl Delivery {
+    fn new(branch: &str, base: Base, subject: Subject) -> Self {
+        let shipped = Shipped::default();
+        Self { branch: branch.into(), base, subject, is_checkout: true, shipped }
+    }
+
+    pub fn tree(&self) -> Option<&ObjectId> {
+        match &self.subject {
+            Subject::Tree(tree) | Subject::Staged(tree, _) => Some(tree),
+            Subject::WorkingTree(gathered) => Some(&gathered.tree),
+            Subject::Blob(..) | Subject::Diff(_) => None,
+        }
+    }
+}
+
+/// The name under which the whole code base's findings are followed. No branch can have it.
+pub const AUDIT_BRANCH: &str = ":audit";
+
+impl Site<'_> {
+    pub fn locate(&self, input: &Input) -> Result<Delivery> {
+        let head = &self.refs.head;
+        let own_base = || self.own_base();
+        let named_base = |name: &str, head: &ObjectId| {
+            self.fork_point((name.to_owned(), self.repo.resolve(name)?), head)
+        };
+        Ok(match input {
+            Input::WorkingTree { base } => {
+                let commit = self.head_commit()?;
+                let base = base.as_ref().map_or_else(own_base, |name| named_base(name, commit))?;
+                let gathered = self.gather(self.repo.local_changes()?)?;
+                Delivery::new(head.name(), base, Subject::WorkingTree(gathered))
+            }
+            Input::Staged => {
+                let mut base = own_base()?;
+                // With nowhere to push to, the commit is the whole delivery.
+                if base.commit.is_none() && head.commit.is_some() && self.repo.remotes().is_empty()
+                {
+                    base = named_base("HEAD", self.head_commit()?)?;
+                }
+                let tree = Snapshot::of_index(self.objects)?.tree()?;
+                let changes = self.objects.changes(head.commit.as_ref(), &tree)?;
+                let paths = changes.into_iter().map(|change| change.path).collect();
+                Delivery::new(head.name(), base, Subject::Staged(tree, paths))
+            }
+            Input::Committed => {
+                Delivery::new(head.name(), own_base()?, Subject::Tree(self.head_commit()?.clone()))
+            }
+            Input::Range { base, head: revision, name } => {
+                let commit = match revision.as_str() {
+                    "HEAD" => self.head_commit()?.clone(),
+                    _ => self.repo.resolve(revision)?,
+                };
+                let branch = if revision == "HEAD" { head.name() } else { revision };
+                let branch = name.as_deref().unwrap_or(branch);
+                let is_checkout = head.commit.as_ref() == Some(&commit);
+                let base = named_base(base, &commit)?;
+                Delivery { is_checkout, ..Delivery::new(branch, base, Subject::Tree(commit)) }
+            }
+            Input::Diff(diff) => {
+                let (label, trusted) = ("the diff's old side".to_owned(), own_base()?.trusted);
+                Delivery::new(
+                    head.name(),
+                    Base { label, commit: None, trusted },
+                    Subject::Diff(diff.clone()),
+                )
+            }
+            Input::Push(destination, pushed) => self.locate_push(destination, pushed)?,
+            Input::Everything => {
+                let trusted = own_base()?.trusted.or(Some(self.head_commit()?.clone()));
+                let base = Base { label: "the empty tree".to_owned(), commit: None, trusted };
+                let mut changes = self.repo.local_changes()?;
+                changes.untracked.clear();
+                Delivery::new(AUDIT_BRANCH, base, Subject::WorkingTree(self.gather(changes)?))
+            }
+        })
+    }
+
+    /// The base of what is checked out, and of a merge that is under way.
+    pub fn own_base(&self) -> Result<Base> {
+        let head = &self.refs.head;
+        let tips: Vec<_> = head.commit.iter().cloned().chain(self.repo.merge_heads()).collect();
+        self.base(&tips, head.name(), None)
+    }
+
+    fn head_commit(&self) -> Result<&ObjectId> {
+        self.refs.head.commit.as_ref().ok_or_else(|| {
+            Error::new(
+                "this branch has no commits yet",
+                "stage the first files with `git add`, then run `mmr-hooks review --staged`",
+            )
+        })
+    }
+
+    fn locate_push(&self, destination: &Destination, pushed: &PushedRef) -> Result<Delivery> {
+        let head = &self.refs.head;
+        let local = match pushed.local.as_str() {
+            "HEAD" | "@" => Some(head.name()),
+            name => name.strip_prefix("refs/heads/"),
+        };
+        let branch = local.or(pushed.remote_branch()).unwrap_or(&pushed.remote);
+        let (shipped, object) =
+            Shipped::of(self.objects, destination, pushed)?.ok_or_else(|| {
+                Error::new(format!("{} delivers nothing", pushed.remote), "push again")
+            })?;
+        let nothing = Base { label: "the empty tree".to_owned(), ..Base::default() };
+        let (base, subject) = match object {
+            Peeled::Commit(commit) => {
+                let tips = std::slice::from_ref(&commit);
+                let base = if shipped.commits.is_empty() && pushed.remote.starts_with("refs/tags/")
+                {
+                    self.fork_point((destination.name.clone(), commit.clone()), &commit)?
+                } else {
+                    self.base(tips, branch, Some((destination, pushed)))?
+                };
+                (base, Subject::Tree(commit))
+            }
+            Peeled::Tree(tree) => (nothing, Subject::Tree(tree)),
+            Peeled::Blob(blob) => (nothing, Subject::Blob(branch.into(), blob)),
+        };
+        let is_checkout = local == Some(head.name()) && !self.repo.is_bare;
+        Ok(Delivery { branch: branch.into(), base, subject, is_checkout, shipped })
+    }
+}

@@ -1,0 +1,45 @@
+//! What is being delivered: the base, the trees, the patches, and what is left out.
+//!
+//! An [`Input`] is first located as a [`Delivery`], which is enough to know whose config applies.
+//! With that config, [`Builder`] turns it into candidates.
+
+mod base;
+mod build;
+mod content;
+mod delivery;
+mod exclude;
+mod hunks;
+mod local;
+pub mod outline;
+mod push;
+mod screen;
+mod supplied;
+mod trusted;
+
+pub use base::Trunks;
+pub use build::Builder;
+pub use content::redacted_text;
+pub use delivery::{AUDIT_BRANCH, Delivery, Input, Site};
+pub use hunks::patch_between;
+pub use push::{Destination, PushedRef};
+pub use screen::{Shipped, secrets_in};
+
+use crate::model::{Digest, RepoPath};
+
+pub const ACKS_DIRECTORY: &str = ".mmr/acks";
+
+/// Whether this file has a say in how the project is reviewed.
+pub fn is_setting(path: &RepoPath) -> bool {
+    path.as_bytes() == crate::config::PROJECT_FILE.as_bytes()
+        || path.is_within(&ACKS_DIRECTORY.into())
+}
+
+/// What the user approves of such a file. Line endings differ between a checkout and its blob.
+pub fn setting_id(path: &RepoPath, content: &[u8]) -> Digest {
+    Digest::of([path.as_bytes(), &bstr::ByteSlice::replace(content, "\r\n", "\n")])
+}
+
+/// What the user approves when a change deletes the project's config.
+pub fn removal_id(content: &[u8]) -> Digest {
+    setting_id(&RepoPath::default(), content)
+}

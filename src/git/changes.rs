@@ -1,0 +1,143 @@
+//! What differs between two trees, and between two versions of a file.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
+
+use git2::Oid;
+
+use super::Objects;
+use super::objects::name;
+use crate::error::Result;
+use crate::model::{FileChange, ObjectId, RepoPath, Side};
+
+/// Past this many pairs of an added and a deleted file, only exact renames are looked for.
+const RENAME_PAIRS: usize = 40_000;
+
+/// Lines of the old version, counted from 0, that give way to lines of the new one.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Edit {
+    pub old: Range<usize>,
+    pub new: Range<usize>,
+}
+
+pub fn edits(old: &[u8], new: &[u8]) -> Result<Vec<Edit>> {
+    let count = |text: &[u8]| bstr::ByteSlice::lines_with_terminator(text).count();
+    if old.is_empty() != new.is_empty() {
+        return Ok(vec![Edit { old: 0..count(old), new: 0..count(new) }]);
+    }
+    let mut options = git2::DiffOptions::new();
+    options.force_text(true).context_lines(0).interhunk_lines(0).indent_heuristic(true);
+    let patch = git2::Patch::from_buffers(old, None, new, None, Some(&mut options))?;
+    // An empty range is numbered by the line before it.
+    let range = |start: u32, lines: u32| {
+        let first = (start - u32::from(lines > 0)) as usize;
+        first..first + lines as usize
+    };
+    (0..patch.num_hunks())
+        .map(|index| {
+            let (hunk, _) = patch.hunk(index)?;
+            let old = range(hunk.old_start(), hunk.old_lines());
+            Ok(Edit { old, new: range(hunk.new_start(), hunk.new_lines()) })
+        })
+        .collect()
+}
+
+impl Objects<'_> {
+    /// The files that differ between two commits or trees, sorted by path. `None` is the empty tree.
+    pub fn changes(&self, old: Option<&ObjectId>, new: &ObjectId) -> Result<Vec<FileChange>> {
+        let mut changes = Vec::new();
+        let old_oid = old.map(|id| self.oid(id)).transpose()?;
+        self.compare(old_oid, Some(self.oid(new)?), &RepoPath::default(), &mut changes)?;
+        changes.sort_by(|a, b| a.path.cmp(&b.path));
+
+        let sides = changes.iter().flat_map(|change| change.old.iter().chain(&change.new));
+        let mut blobs = sides.filter(|side| side.mode != Side::SUBMODULE).flat_map(|s| &s.blob);
+        if self.repo.is_partial() && blobs.any(|blob| !self.has(blob)) {
+            self.fetch_between(old, new)?;
+        }
+        Ok(changes)
+    }
+
+    // libgit2's own tree diff visits every file; this skips the directories that are equal.
+    fn compare(
+        &self,
+        old: Option<Oid>,
+        new: Option<Oid>,
+        at: &RepoPath,
+        changes: &mut Vec<FileChange>,
+    ) -> Result<()> {
+        if old == new {
+            return Ok(());
+        }
+        let trees = [old, new].map(|oid| oid.map(|oid| self.tree(oid)).transpose());
+        let mut entries: BTreeMap<Vec<u8>, [Option<(Oid, u32)>; 2]> = BTreeMap::new();
+        for (side, tree) in trees.into_iter().enumerate() {
+            for entry in tree?.iter().flatten() {
+                let both = entries.entry(entry.name_bytes().to_vec()).or_default();
+                both[side] = Some((entry.id(), entry.filemode() as u32));
+            }
+        }
+        for (file_name, both) in entries.into_iter().filter(|(_, [old, new])| old != new) {
+            let path = at.join(file_name);
+            let [old, new] = both.map(|each| each.filter(|e| e.1 == Side::DIRECTORY).map(|e| e.0));
+            self.compare(old, new, &path, changes)?;
+            let [old, new] = both.map(|each| {
+                each.filter(|e| e.1 != Side::DIRECTORY)
+                    .map(|(oid, mode)| Side { mode, blob: name(oid) })
+            });
+            if old.is_some() || new.is_some() {
+                changes.push(FileChange { path, renamed_from: None, old, new });
+            }
+        }
+        Ok(())
+    }
+
+    /// The same as [`Self::changes`], with renames found among the files that `may_rename`.
+    pub fn changes_with_renames(
+        &self,
+        old: Option<&ObjectId>,
+        new: &ObjectId,
+        may_rename: impl Fn(&FileChange) -> bool,
+    ) -> Result<Vec<FileChange>> {
+        let mut changes = self.changes(old, new)?;
+        let one_sided = |change: &&FileChange| change.old.is_none() || change.new.is_none();
+        let loose = changes.iter().filter(one_sided);
+        let Some(old) = old.filter(|_| loose.clone().any(|change| change.new.is_none())) else {
+            return Ok(changes);
+        };
+        let loose: Vec<_> = loose.filter(|change| may_rename(change)).collect();
+        let added = loose.iter().filter(|change| change.old.is_none()).count();
+        let pairs = added * (loose.len() - added);
+        if pairs == 0 {
+            return Ok(changes);
+        }
+
+        let mut options = git2::DiffOptions::new();
+        options.disable_pathspec_match(true).force_text(true);
+        for change in loose {
+            options.pathspec(change.path.as_bytes())?;
+        }
+        let (old, new) = (self.tree(self.oid(old)?)?, self.tree(self.oid(new)?)?);
+        let mut diff = self.store.diff_tree_to_tree(Some(&old), Some(&new), Some(&mut options))?;
+        let mut similar = git2::DiffFindOptions::new();
+        similar.renames(true).rename_limit(1 << 20).exact_match_only(pairs > RENAME_PAIRS);
+        diff.find_similar(Some(&mut similar))?;
+
+        let mut renames = HashMap::new();
+        for delta in diff.deltas().filter(|delta| delta.status() == git2::Delta::Renamed) {
+            let (from, to) = (delta.old_file(), delta.new_file());
+            if let Some((from_path, to_path)) = from.path_bytes().zip(to.path_bytes()) {
+                let side = Side { mode: u32::from(from.mode()), blob: name(from.id()) };
+                renames.insert(RepoPath::new(to_path), (RepoPath::new(from_path), side));
+            }
+        }
+        let gone: HashSet<_> = renames.values().map(|(from, _)| from.clone()).collect();
+        changes.retain(|change| !gone.contains(&change.path));
+        for change in &mut changes {
+            if let Some((from, side)) = renames.remove(&change.path) {
+                (change.renamed_from, change.old) = (Some(from), Some(side));
+            }
+        }
+        Ok(changes)
+    }
+}

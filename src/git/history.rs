@@ -1,0 +1,121 @@
+//! Commits, their ancestry, and the reflog.
+
+use bstr::ByteSlice;
+
+use super::{Objects, Repo};
+use crate::error::{Error, Result};
+use crate::model::ObjectId;
+
+#[derive(Debug, Clone)]
+pub struct Commit {
+    pub id: ObjectId,
+    pub parents: Vec<ObjectId>,
+}
+
+/// A push that a remote-tracking ref's reflog remembers.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Push {
+    /// `remote/branch`.
+    pub tracking: String,
+    pub commit: ObjectId,
+    pub second: i64,
+}
+
+impl Repo {
+    /// The commits that `tips` reach and `known` do not, parents first.
+    pub fn walk<'a>(
+        &self,
+        tips: &[ObjectId],
+        known: impl IntoIterator<Item = &'a ObjectId>,
+    ) -> Result<Vec<Commit>> {
+        let wanted = tips.iter().map(|tip| format!("{tip}\n"));
+        let input: String = wanted.chain(known.into_iter().map(|id| format!("^{id}\n"))).collect();
+        let flags = ["--parents", "--topo-order", "--reverse", "--ignore-missing", "--stdin"];
+        let listing = self.git(["rev-list"]).args(flags).env("GIT_NO_LAZY_FETCH", "1");
+        let commit = |line: &str| {
+            let mut ids = line.split(' ').filter_map(ObjectId::parse);
+            Some(Commit { id: ids.next()?, parents: ids.collect() })
+        };
+        Ok(listing.input(input).text()?.lines().filter_map(commit).collect())
+    }
+
+    /// Those of the commits that are not ancestors of another.
+    pub fn newest_of(&self, mut commits: Vec<ObjectId>) -> Result<Vec<ObjectId>> {
+        commits.sort();
+        commits.dedup();
+        if commits.len() < 2 {
+            return Ok(commits);
+        }
+        let git =
+            self.git(["merge-base", "--independent"]).args(commits.iter().map(|c| c.as_str()));
+        Ok(git.text()?.lines().filter_map(ObjectId::parse).collect())
+    }
+
+    /// The commits at which a shallow clone's history is cut off.
+    pub fn shallow_roots(&self) -> Vec<ObjectId> {
+        let listing = std::fs::read_to_string(self.common_dir.join("shallow")).unwrap_or_default();
+        listing.lines().filter_map(ObjectId::parse).collect()
+    }
+
+    /// The pushes in the reflogs of these `remote/branch` refs.
+    pub fn pushes<'a>(&self, tracking: impl IntoIterator<Item = &'a str>) -> Result<Vec<Push>> {
+        let input: String = tracking.into_iter().map(|n| format!("refs/remotes/{n}\n")).collect();
+        if input.is_empty() {
+            return Ok(Vec::new());
+        }
+        let flags = ["--grep-reflog=^update by push", "--date=unix", "--format=%H %gD"];
+        let log = self.git(["log", "-g", "--no-show-signature", "--ignore-missing"]).args(flags);
+        let push = |line: &str| {
+            let (commit, entry) = line.split_once(" refs/remotes/")?;
+            let (tracking, second) = entry.strip_suffix('}')?.rsplit_once("@{")?;
+            let (commit, second) = (ObjectId::parse(commit)?, second.parse().ok()?);
+            Some(Push { tracking: tracking.to_owned(), commit, second })
+        };
+        Ok(log.args(["--stdin"]).input(input).text()?.lines().filter_map(push).collect())
+    }
+
+    /// Why HEAD last moved, such as `commit (amend): Fix`. Empty where there is no reflog.
+    pub fn last_move(&self) -> Result<String> {
+        let log =
+            self.git(["log", "-g", "-1", "--no-show-signature", "--format=%gs", "HEAD", "--"]);
+        Ok(log.text_if_ok()?.unwrap_or_default())
+    }
+}
+
+impl Objects<'_> {
+    pub fn message(&self, commit: &ObjectId) -> Result<String> {
+        let commit = self.object(self.oid(commit)?)?.peel_to_commit()?;
+        Ok(commit.message_raw_bytes().to_str_lossy().into_owned())
+    }
+
+    /// Whether this user wrote or committed it. With no identity set, every commit is theirs.
+    pub fn is_users(&self, commit: &ObjectId) -> Result<bool> {
+        let commit = self.object(self.oid(commit)?)?.peel_to_commit()?;
+        let from_env = ["GIT_COMMITTER_EMAIL", "GIT_AUTHOR_EMAIL"].map(|n| self.repo.cx.var(n));
+        let stored = self.repo.config("user.email");
+        let mine: Vec<_> = from_env.into_iter().chain([stored.as_deref()]).flatten().collect();
+        let signed = [commit.author(), commit.committer()];
+        let is_mine =
+            |email: &[u8]| mine.iter().any(|me| email.eq_ignore_ascii_case(me.as_bytes()));
+        Ok(mine.is_empty() || signed.iter().any(|who| is_mine(who.email_bytes())))
+    }
+
+    /// A scratch commit that merges the two as git would, conflict markers included.
+    pub fn merge(&self, ours: &ObjectId, theirs: &ObjectId) -> Result<ObjectId> {
+        let (ours, theirs) = (ours.as_str(), theirs.as_str());
+        let flags = ["--write-tree", "--allow-unrelated-histories", "--no-messages"];
+        // A conflict exits 1, and still prints the tree.
+        let merged = self.git(["merge-tree"])?.args(flags).args([ours, theirs]).output()?;
+        let tree = merged.stdout.lines().next().and_then(|id| ObjectId::parse(id.to_str().ok()?));
+        let failed = || {
+            let reason = merged.stderr.trim().to_str_lossy();
+            let message = format!("could not merge {ours} and {theirs} into one base: {reason}");
+            Error::new(message, "name a base: `mmr-hooks review --base REF`")
+        };
+        let tree = tree.ok_or_else(failed)?;
+        let identity = ["-c", "user.name=mmr-hooks", "-c", "user.email=mmr-hooks@localhost"];
+        let commit = ["commit-tree", "--no-gpg-sign", "-mBase", "-p", ours, "-p", theirs];
+        let commit = self.git(identity)?.args(commit).args([tree.as_str()]).text()?;
+        ObjectId::parse(&commit).ok_or_else(failed)
+    }
+}

@@ -1,0 +1,112 @@
+//! Turns the index and the working tree into tree ids without touching either.
+
+use std::fs;
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+
+use super::{Git, Objects, Repo};
+use crate::error::{Error, OnFile, Result};
+use crate::model::{ObjectId, RepoPath};
+
+/// How the checkout differs from HEAD.
+#[derive(Debug, Clone, Default)]
+pub struct LocalChanges {
+    /// Whether the index differs from HEAD.
+    pub staged: bool,
+    /// Tracked files that differ from the index.
+    pub modified: Vec<RepoPath>,
+    /// Not ignored. A nested repository is listed with a trailing slash.
+    pub untracked: Vec<RepoPath>,
+}
+
+impl Repo {
+    pub fn untracked(&self) -> Result<Vec<RepoPath>> {
+        let listing = self.git(["ls-files", "-z", "--others", "--exclude-standard"]).bytes()?;
+        Ok(listing.split_str("\0").filter(|name| !name.is_empty()).map(RepoPath::new).collect())
+    }
+
+    pub fn local_changes(&self) -> Result<LocalChanges> {
+        self.start_scan()?.finish()
+    }
+
+    pub fn start_scan(&self) -> Result<Scan> {
+        let flags = ["--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty"];
+        let status = self.git(["status"]).args(flags);
+        let thread = std::thread::Builder::new().spawn(|| status.bytes());
+        Ok(Scan(thread.on("start a thread to scan", &self.root)?))
+    }
+
+    /// The index that this operation uses; `commit -a` and `commit PATH` have their own.
+    pub fn index_file(&self) -> PathBuf {
+        self.cx.var_os("GIT_INDEX_FILE").map_or_else(|| self.git_dir.join("index"), PathBuf::from)
+    }
+}
+
+/// A scan of the working tree that is under way.
+pub struct Scan(std::thread::JoinHandle<Result<Vec<u8>>>);
+
+impl Scan {
+    pub fn finish(self) -> Result<LocalChanges> {
+        let listing = self.0.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        let mut changes = LocalChanges::default();
+        for entry in listing.split_str("\0") {
+            match entry {
+                [b'?', b'?', b' ', path @ ..] => changes.untracked.push(RepoPath::new(path)),
+                [index, tree, b' ', path @ ..] => {
+                    changes.staged |= *index != b' ';
+                    changes.modified.extend((*tree != b' ').then(|| RepoPath::new(path)));
+                }
+                _ => {}
+            }
+        }
+        Ok(changes)
+    }
+}
+
+/// A private copy of the index.
+pub struct Snapshot<'o> {
+    objects: &'o Objects<'o>,
+    index: PathBuf,
+}
+
+impl<'o> Snapshot<'o> {
+    pub fn of_index(objects: &'o Objects<'o>) -> Result<Self> {
+        let (real, index) = (objects.repo.index_file(), objects.scratch()?.join("index"));
+        let _ = fs::remove_file(&index);
+        if let Ok(modified) = fs::metadata(&real).and_then(|file| file.modified()) {
+            // Git uses the index's own time to notice edits made in the instant it was written.
+            let copy = fs::File::open(&real).and_then(|mut real| {
+                let mut copy = fs::File::create(&index)?;
+                std::io::copy(&mut real, &mut copy)?;
+                copy.set_modified(modified)
+            });
+            copy.on("copy the index to", &index)?;
+        }
+        Ok(Self { objects, index })
+    }
+
+    fn git(&self, args: &[&str]) -> Result<Git> {
+        let settings = ["core.splitIndex=false", "core.safecrlf=false", "core.fsync=none"];
+        let git = self.objects.git(settings.into_iter().flat_map(|setting| ["-c", setting]))?;
+        Ok(git.args(args).env("GIT_INDEX_FILE", &self.index))
+    }
+
+    /// Takes in these files as they are in the working tree, through git's filters.
+    pub fn add<'p>(&self, paths: impl IntoIterator<Item = &'p RepoPath>) -> Result<()> {
+        let names = paths.into_iter().flat_map(|path| [path.as_bytes(), b"\0"]);
+        let input = names.collect::<Vec<_>>().concat();
+        if input.is_empty() {
+            return Ok(());
+        }
+        let update = self.git(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
+        update?.input(input).bytes().map(drop)
+    }
+
+    pub fn tree(&self) -> Result<ObjectId> {
+        let hint = "if `git status` shows conflicts, resolve them and `git add` the files";
+        let tree = self.git(&["write-tree", "--missing-ok"])?.text();
+        let tree = tree.map_err(|error| Error::new(error.message, hint))?;
+        ObjectId::parse(&tree).ok_or_else(|| Error::new("git named no tree for the index", hint))
+    }
+}

@@ -1,0 +1,154 @@
+//! What is being delivered, file by file.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Claim, Digest, Excerpt, FindingKey, ObjectId, Patch, Redacted, RepoPath};
+
+#[derive(Debug, Clone)]
+pub struct Candidate {
+    /// Findings, attempts and runs are followed under this name.
+    pub branch: String,
+    pub base: Base,
+    /// Every file that differs from the base, sorted by path.
+    pub files: Vec<File>,
+    pub hits: Vec<Hit>,
+    /// The project's config and acks that it adds or changes, each with a hash of its new text.
+    pub settings: Vec<(RepoPath, Digest)>,
+    /// Set in place of the untracked files when there are too many to read.
+    pub crowd: Option<Crowd>,
+    /// Whether its verdict counts. Local changes can be set only to advise.
+    pub gates: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Base {
+    /// For people: `origin/main (1a2b3c4)`.
+    pub label: String,
+    /// A commit to compare with; `None` is the empty tree.
+    pub commit: Option<ObjectId>,
+    /// Where the project's config, acks, guidelines and attributes come from.
+    pub trusted: Option<ObjectId>,
+}
+
+#[derive(Debug, Clone)]
+pub struct File {
+    pub path: RepoPath,
+    pub origin: Origin,
+    /// `false` for a file that is changed on the branch and not asked about. It is only context.
+    pub in_scope: bool,
+    pub content: Content,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    Delivered,
+    /// An edit in the working tree that is not part of the push.
+    Uncommitted,
+    Untracked,
+}
+
+#[derive(Debug, Clone)]
+pub enum Content {
+    Text {
+        patch: Arc<Patch>,
+        guide: Option<Arc<Guide>>,
+    },
+    LeftOut {
+        reason: String,
+        id: Digest,
+    },
+    /// It should be read and cannot be, so the user decides.
+    Unreadable {
+        reason: String,
+        bytes: u64,
+        id: Digest,
+    },
+}
+
+/// The nearest AGENTS.md or CLAUDE.md on the trusted side.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Guide {
+    pub path: RepoPath,
+    pub text: Redacted,
+    pub id: Digest,
+}
+
+/// A finding of a built-in check.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Hit {
+    pub check: Check,
+    pub key: FindingKey,
+    pub claim: Claim,
+    pub origin: Origin,
+    pub excerpt: Option<Excerpt>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Check {
+    Secret,
+    ConflictMarker,
+    ForgottenFile,
+}
+
+impl Check {
+    pub fn source(self) -> &'static str {
+        match self {
+            Self::Secret => "secret-check",
+            Self::ConflictMarker => "conflict-check",
+            Self::ForgottenFile => "forgotten-file-check",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Crowd {
+    pub count: usize,
+    /// The top-level directories that hold the most of them.
+    pub largest: Vec<(RepoPath, usize)>,
+    pub id: Digest,
+}
+
+impl File {
+    pub fn patch(&self) -> Option<&Arc<Patch>> {
+        match &self.content {
+            Content::Text { patch, .. } => Some(patch),
+            Content::LeftOut { .. } | Content::Unreadable { .. } => None,
+        }
+    }
+
+    pub fn guide(&self) -> Option<&Arc<Guide>> {
+        match &self.content {
+            Content::Text { guide, .. } => guide.as_ref(),
+            Content::LeftOut { .. } | Content::Unreadable { .. } => None,
+        }
+    }
+
+    pub fn id(&self) -> Digest {
+        match &self.content {
+            Content::Text { patch, .. } => patch.id.0,
+            Content::LeftOut { id, .. } | Content::Unreadable { id, .. } => *id,
+        }
+    }
+}
+
+impl Candidate {
+    pub fn in_scope(&self) -> impl Iterator<Item = &File> {
+        self.files.iter().filter(|file| file.in_scope)
+    }
+
+    pub fn patches(&self) -> impl Iterator<Item = &Arc<Patch>> {
+        self.files.iter().filter_map(File::patch)
+    }
+
+    pub fn file(&self, path: &RepoPath) -> Option<&File> {
+        self.files.binary_search_by(|file| file.path.cmp(path)).ok().map(|at| &self.files[at])
+    }
+
+    /// Names what is in scope. A rebase or a new commit message leaves it as it is.
+    pub fn content_id(&self) -> Digest {
+        Digest::of(self.in_scope().map(File::id))
+    }
+}

@@ -1,0 +1,196 @@
+//! The result of a review. As JSON it is a superset of mmr's.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Digest, FailureKind, Finding, Origin, Redacted, RepoPath, Severity, Usage, Verdict};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Report {
+    pub job_id: String,
+    pub verdict: Verdict,
+    pub approved: bool,
+    pub summary: String,
+    pub fix_threshold: Severity,
+    pub advisory_count: usize,
+    pub metadata: Metadata,
+    pub per_channel: BTreeMap<String, ChannelReport>,
+    pub files: Vec<FileReport>,
+    /// Worst first.
+    pub reconciled_findings: Vec<Finding>,
+    /// Findings that the user had seen, and that this review closed.
+    pub resolved_findings: Vec<Finding>,
+    pub decisions: Vec<Decision>,
+    /// What to do now, most useful first.
+    pub next: Vec<Step>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub purpose: String,
+    /// Empty where there is nothing to type.
+    pub command: String,
+}
+
+impl Step {
+    pub fn new(purpose: impl Into<String>, command: impl Into<String>) -> Self {
+        Self { purpose: purpose.into(), command: command.into() }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Metadata {
+    pub channels_dispatched: usize,
+    pub channels_completed: usize,
+    pub channels_partial: usize,
+    pub total_elapsed: String,
+    pub time: Timestamp,
+    pub trigger: Trigger,
+    pub branch: String,
+    pub base: String,
+    /// Names the content that was reviewed.
+    pub content: Digest,
+    pub floor: usize,
+    pub usage: Usage,
+    pub session_id: Option<String>,
+    pub round: Option<u32>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Trigger {
+    Commit,
+    Push,
+    Background,
+    Review,
+    PullRequest,
+    Fix,
+    Audit,
+}
+
+impl fmt::Display for Trigger {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ChannelReport {
+    pub status: ChannelStatus,
+    pub error: Option<Redacted>,
+    pub recovery: Option<String>,
+    pub elapsed: String,
+    pub usage: Usage,
+    pub findings: Vec<super::Claim>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChannelStatus {
+    /// It has read everything, now or earlier.
+    Completed,
+    /// It was not asked about all that it has not read.
+    Skipped,
+    #[serde(untagged)]
+    Failed(FailureKind),
+}
+
+impl fmt::Display for ChannelStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FileReport {
+    pub path: RepoPath,
+    pub status: FileStatus,
+    /// Why it was not read in full.
+    pub reason: Option<String>,
+    pub origin: Origin,
+    pub read_by: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FileStatus {
+    Reviewed,
+    /// Reviewed earlier, and not sent again.
+    Reused,
+    Excluded,
+    /// Read by fewer models than the floor, or by none.
+    Unread,
+}
+
+/// Something that only the user can settle.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Decision {
+    pub kind: DecisionKind,
+    pub message: String,
+    /// What to do about it, other than `accept`.
+    pub next: Vec<Step>,
+    /// Names the content that it is about. `accept` records these.
+    pub keys: Vec<Digest>,
+    pub accepted: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DecisionKind {
+    Floor,
+    Limit,
+    Trust,
+    Attempts,
+    Contradiction,
+    Question,
+    Unverified,
+    Engine,
+}
+
+impl Report {
+    /// Whether there was no change at all.
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.reconciled_findings.is_empty() && self.decisions.is_empty()
+    }
+
+    /// The findings that stop delivery.
+    pub fn open_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.reconciled_findings.iter().filter(|finding| finding.standing.gates())
+    }
+
+    pub fn open_decisions(&self) -> impl Iterator<Item = &Decision> {
+        self.decisions.iter().filter(|decision| !decision.accepted)
+    }
+
+    pub fn count_files(&self, status: FileStatus) -> usize {
+        self.files.iter().filter(|file| file.status == status).count()
+    }
+}
+
+/// `1 file`, `2 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// `940 B`, `12 kB`, `2.4 MB`.
+pub fn sized(bytes: u64) -> String {
+    match bytes {
+        0..1_000 => format!("{bytes} B"),
+        1_000..1_000_000 => format!("{} kB", bytes / 1_000),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
+}
+
+/// `a, b, c and 4 more`.
+pub fn listed<T: fmt::Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<_> = items.by_ref().take(most).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

@@ -1,0 +1,119 @@
+//! The phrases that every format shares.
+
+use crate::model::{ChannelStatus, FileStatus, Finding, MAX_ATTEMPTS, Origin, Report, Ruling};
+use crate::model::{Standing, State, Usage, counted, listed, sized};
+
+/// `2 calls, 2,560 tokens, $0.01`. Bytes stand in for tokens that reviewers did not report.
+pub fn spent(usage: &Usage) -> String {
+    let mut parts = vec![counted(usage.calls as usize, "call")];
+    let tokens =
+        usage.input_tokens.into_iter().chain(usage.output_tokens).reduce(u64::saturating_add);
+    parts.push(match tokens {
+        None if usage.calls > 0 => {
+            format!("{} sent (tokens not reported)", sized(usage.bytes_sent))
+        }
+        tokens => format!("{} tokens", indicatif::HumanCount(tokens.unwrap_or(0))),
+    });
+    parts.extend(usage.cost_usd.map(|cost| format!("${cost:.2}")));
+    parts.join(", ")
+}
+
+/// `3 files (2 reused) against origin/main (1a2b3c4)`.
+pub fn scope(report: &Report) -> String {
+    let reused = Some(report.count_files(FileStatus::Reused)).filter(|&count| count > 0);
+    let reused = reused.map(|count| format!(" ({count} reused)")).unwrap_or_default();
+    format!("{}{reused} against {}", counted(report.files.len(), "file"), report.metadata.base)
+}
+
+pub fn readers(report: &Report) -> String {
+    let completed =
+        report.per_channel.iter().filter(|(_, channel)| channel.status == ChannelStatus::Completed);
+    listed(completed.map(|(name, _)| name), 6)
+}
+
+/// `new`, `still open (attempt 2 of 3)`, and whatever else bears on how it counts.
+pub fn state(finding: &Finding) -> String {
+    let state = match (finding.state, finding.attempts) {
+        (State::Resolved, _) => "resolved".to_owned(),
+        (State::New, _) => "new".to_owned(),
+        (State::Open, attempts) if attempts == 0 || !finding.standing.gates() => {
+            "still open".to_owned()
+        }
+        (State::Open, attempts) => {
+            format!("still open (attempt {} of {MAX_ATTEMPTS})", attempts.min(MAX_ATTEMPTS))
+        }
+    };
+    let standing = match finding.standing {
+        _ if finding.state == State::Resolved => None,
+        Standing::Blocking => None,
+        Standing::NeedsUser => Some("yours to decide"),
+        Standing::Accepted => Some("accepted"),
+        Standing::Advisory => Some("advisory"),
+        Standing::Deferred => Some("deferred"),
+        Standing::Acknowledged => Some("acknowledged"),
+    };
+    let unverified = finding.unverified.then_some("unverified: its quote is not in the code");
+    [Some(state.as_str()), standing, origin(finding.origin), unverified]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+pub fn origin(origin: Origin) -> Option<&'static str> {
+    match origin {
+        Origin::Delivered => None,
+        Origin::Uncommitted => Some("uncommitted"),
+        Origin::Untracked => Some("untracked"),
+    }
+}
+
+/// A finding's labelled details, less those that it lacks.
+pub fn details(finding: &Finding) -> Vec<(String, String)> {
+    let claim = finding.claim();
+    let own =
+        [("impact", &claim.impact), ("fix", &claim.suggestion), ("question", &claim.question)];
+    let mut details: Vec<_> =
+        own.iter().map(|(label, text)| ((*label).to_owned(), text.to_string())).collect();
+    let others = finding
+        .merged
+        .members
+        .iter()
+        .filter(|member| member.claim.description != claim.description);
+    details.extend(
+        others.map(|member| {
+            (format!("{} says", member.source), member.claim.description.to_string())
+        }),
+    );
+    for said in &finding.rulings {
+        let verb = match said.ruling {
+            Ruling::Upheld => "upholds it",
+            Ruling::Resolved => "calls it resolved",
+            Ruling::Refuted => "refutes it",
+            Ruling::Question => "asks",
+        };
+        details.push((format!("{} {verb}", said.source), said.reason.to_string()));
+    }
+    details.extend(
+        finding.ack_reason.iter().map(|reason| ("acknowledged".to_owned(), reason.to_string())),
+    );
+    details.retain(|(_, text)| !text.is_empty());
+    details
+}
+
+/// `logo.png (binary)` for each file that no reviewer was meant to read.
+pub fn left_out(report: &Report) -> impl Iterator<Item = String> {
+    let excluded = report.files.iter().filter(|file| file.status == FileStatus::Excluded);
+    excluded.map(|file| format!("{} ({})", file.path, file.reason.as_deref().unwrap_or_default()))
+}
+
+/// `codex auth_failed: …; run codex login` for each reviewer that failed.
+pub fn failures(report: &Report) -> impl Iterator<Item = (String, &str)> {
+    report.per_channel.iter().filter_map(|(name, channel)| {
+        let error = channel.error.as_ref()?;
+        Some((
+            format!("{name} gave no review ({}): {error}", channel.status),
+            channel.recovery.as_deref().unwrap_or_default(),
+        ))
+    })
+}

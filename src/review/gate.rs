@@ -1,0 +1,69 @@
+//! The reviews that stand in front of `git commit` and `git push`.
+
+use std::fs;
+
+use super::{Effort, Prepared, Progress, Request, Workspace, review};
+use crate::candidate::{Destination, Input, PushedRef};
+use crate::config::CommitMode;
+use crate::error::Result;
+use crate::git::{Objects, Snapshot};
+use crate::model::{Report, Trigger};
+
+pub struct CommitReview {
+    pub mode: CommitMode,
+    /// `None` when commits are not reviewed.
+    pub report: Option<Report>,
+}
+
+pub fn commit(workspace: &Workspace, progress: &mut dyn Progress) -> Result<CommitReview> {
+    let stamp = || {
+        fs::metadata(workspace.repo.index_file())
+            .and_then(|file| Ok((file.modified()?, file.len())))
+            .ok()
+    };
+    let mut request = Request::new(Input::Staged, Trigger::Commit);
+    loop {
+        let before = stamp();
+        let prepared = Prepared::new(workspace, &request)?;
+        let (mode, tree) = (prepared.config().hooks.commit, prepared.tree.clone());
+        match mode {
+            CommitMode::Off => return Ok(CommitReview { mode, report: None }),
+            CommitMode::Background | CommitMode::Checks => request.options.effort = Effort::Checks,
+            CommitMode::Wait => {}
+        }
+        let report = prepared.review(&request.options, progress)?.report;
+        // A file that is staged while the hook runs is committed too.
+        let is_stale = report.verdict.passes()
+            && stamp() != before
+            && Some(Snapshot::of_index(&Objects::open(&workspace.repo)?)?.tree()?) != tree;
+        if !is_stale {
+            return Ok(CommitReview { mode, report: Some(report) });
+        }
+    }
+}
+
+/// The panel's part of a commit that did not wait for it.
+pub fn background(workspace: &Workspace) -> Result<()> {
+    review(workspace, &Request::new(Input::Committed, Trigger::Background), &mut super::Silent)
+        .map(drop)
+}
+
+/// One report for each pushed ref that delivers code.
+pub fn push(
+    workspace: &Workspace,
+    to: &Destination,
+    pushed: &[PushedRef],
+    progress: &mut dyn Progress,
+) -> Result<Vec<Report>> {
+    let mut reports = Vec::new();
+    for each in pushed.iter().filter(|each| each.delivered().is_some()) {
+        let request = Request::new(Input::Push(to.clone(), each.clone()), Trigger::Push);
+        reports.push(review(workspace, &request, progress)?.report);
+    }
+    if let Some(worst) =
+        reports.iter().max_by_key(|report| report.verdict).filter(|_| reports.len() > 1)
+    {
+        workspace.set_last_run(worst);
+    }
+    Ok(reports)
+}

@@ -1,0 +1,130 @@
+//! Who reads, and with what instructions.
+
+use crate::config::{Channel, Config};
+use crate::error::{Error, Result};
+use crate::model::{Digest, ReaderId, listed};
+
+use super::Options;
+
+/// A channel with a focus.
+#[derive(Debug, Clone)]
+pub struct Reader {
+    pub id: ReaderId,
+    /// Its name in reports: the channel's, with a specialist's or a stand-in's marked.
+    pub source: String,
+    pub channel: Channel,
+    pub focus: String,
+    /// For a compensating pass, the channel whose place it takes.
+    pub replaces: Option<String>,
+}
+
+impl Reader {
+    /// Readers with one model count once toward the floor.
+    pub fn model(&self) -> &str {
+        &self.channel.name
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Panel {
+    /// The members first, then the stand-ins that are asked only when one fails.
+    pub readers: Vec<Reader>,
+    pub criteria: Vec<String>,
+    pub compensate_missing: bool,
+}
+
+/// A task that takes the place of the usual review.
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
+pub struct Brief {
+    pub name: String,
+    pub focus: String,
+    /// Set when it judges the change as a whole, so that no patch's reading can be reused alone.
+    pub whole: bool,
+}
+
+impl Panel {
+    pub fn new(config: &Config, options: &Options, content: Digest) -> Result<Self> {
+        let mut criteria = config.criteria.clone();
+        if let Some(name) = &options.template {
+            criteria.extend(config.templates.get(name).cloned().ok_or_else(|| {
+                let known = listed(config.templates.keys(), 20);
+                Error::new(
+                    format!("there is no template `{name}`"),
+                    format!("define it under `templates`, or use one of: {known}"),
+                )
+            })?);
+        }
+        let mut channels: Vec<Channel> = if options.channels.is_empty() {
+            config.panel().into_iter().cloned().collect()
+        } else {
+            options.channels.iter().map(|name| config.channel(name)).collect::<Result<_>>()?
+        };
+        let mut named = std::collections::HashSet::new();
+        channels.retain(|channel| named.insert(channel.name.clone()));
+
+        let whole = options.brief.as_ref().filter(|brief| brief.whole).map(|_| content.to_string());
+        let reader = |source: String, channel: &Channel, focus: &str, replaces: Option<String>| {
+            let asked = options.brief.as_ref().map(|brief| brief.focus.as_str());
+            let parts = [Some(focus), asked, options.focus.as_deref()].into_iter().flatten();
+            let focus = parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n");
+            let source = options
+                .brief
+                .iter()
+                .fold(source, |source, brief| format!("{source}:{}", brief.name));
+            let identity = channel.identity().to_string();
+            let parts = [&source, &identity, super::prompt::INSTRUCTIONS, &focus];
+            let id = Digest::of(
+                parts.into_iter().chain(whole.iter().chain(&criteria).map(String::as_str)),
+            );
+            let mut channel = channel.clone();
+            channel.timeout = options.timeout.unwrap_or(channel.timeout);
+            Reader { id: ReaderId(id), source, channel, focus, replaces }
+        };
+
+        let first_model =
+            channels.iter().find(|channel| channel.is_model()).map(|c| c.name.as_str());
+        let mut readers = Vec::new();
+        for channel in &channels {
+            let specialists = config.review.specialists.iter().filter(|specialist| {
+                options.brief.is_none()
+                    && specialist.channel.as_deref().or(first_model) == Some(&channel.name)
+            });
+            let before = readers.len();
+            for specialist in specialists {
+                readers.push(reader(
+                    format!("{}:{}", channel.name, specialist.name),
+                    channel,
+                    &specialist.focus,
+                    None,
+                ));
+            }
+            if readers.len() == before {
+                readers.push(reader(channel.name.clone(), channel, "", None));
+            }
+        }
+
+        let claude = channels.iter().find(|channel| channel.name == "claude").cloned();
+        let chosen = config.compensator.as_ref().map(|name| config.channel(name)).transpose()?;
+        if let Some(stand_in) = chosen.or(claude) {
+            for missing in
+                channels.iter().filter(|each| each.name != stand_in.name && each.is_model())
+            {
+                let source = format!("compensating-{}", missing.name);
+                readers.push(reader(source, &stand_in, &missing.focus, Some(missing.name.clone())));
+            }
+        }
+        Ok(Self {
+            readers,
+            criteria,
+            compensate_missing: options.compensate_missing || config.compensate_missing,
+        })
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = &Reader> + Clone {
+        self.readers.iter().filter(|reader| reader.replaces.is_none())
+    }
+
+    pub fn models(&self) -> std::collections::BTreeSet<&str> {
+        self.members().filter(|reader| reader.channel.is_model()).map(Reader::model).collect()
+    }
+}

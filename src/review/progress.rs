@@ -1,0 +1,60 @@
+//! What a review tells its caller while it runs.
+
+use crate::model::Failure;
+
+#[derive(Debug)]
+pub enum Event<'a> {
+    /// These reviewers are about to get this many more calls each.
+    Queued {
+        calls: Vec<(&'a str, usize)>,
+        files: usize,
+    },
+    Started {
+        source: &'a str,
+    },
+    Answered {
+        source: &'a str,
+        findings: usize,
+    },
+    Failed {
+        source: &'a str,
+        failure: &'a Failure,
+    },
+    /// A call ended, or was dropped, with nothing to report.
+    Withdrawn {
+        source: &'a str,
+    },
+    /// Another process is already asking about some of this.
+    Joining {
+        job_id: &'a str,
+    },
+    /// Sent a few times a second while waiting.
+    Tick,
+    Finished,
+}
+
+pub trait Progress {
+    fn on(&mut self, event: Event<'_>);
+}
+
+pub struct Silent;
+
+impl Progress for Silent {
+    fn on(&mut self, _: Event<'_>) {}
+}
+
+/// Keeps the ticks coming while `work` blocks.
+pub fn while_waiting<T: Send>(progress: &mut dyn Progress, work: impl FnOnce() -> T + Send) -> T {
+    let (running, ended) = std::sync::mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        let worker = scope.spawn(move || {
+            let _until_done = running;
+            work()
+        });
+        let tick = std::time::Duration::from_millis(200);
+        while ended.recv_timeout(tick) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
+            progress.on(Event::Tick);
+        }
+        worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

@@ -1,0 +1,78 @@
+//! One call to one reader: what it is shown, and what it is asked.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::scene::Scene;
+use super::threads::Thread;
+use crate::model::{Occasion, Patch, PatchId, Redacted, Version};
+
+#[derive(Debug, Clone)]
+pub struct Question {
+    /// Indexes into the run's candidates and its panel's readers.
+    pub scene: usize,
+    pub reader: usize,
+    /// The shard size that it was planned with.
+    pub limit: usize,
+    pub parts: Vec<Part>,
+    /// Lines of related patches, which are shown and not under review.
+    pub context: Vec<(usize, Vec<Range<usize>>)>,
+    /// The reader's own threads in these files, by which a claim is known to be an old one.
+    pub known: Vec<Thread>,
+}
+
+/// A patch, or a stretch of one, to be read.
+#[derive(Debug, Clone)]
+pub struct Part {
+    pub file: usize,
+    pub span: Range<usize>,
+    /// What changed since the reader last read the file.
+    pub since: Option<Delta>,
+    pub asks: Vec<Ask>,
+    pub shown_with: Vec<Version>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Delta {
+    pub of: PatchId,
+    pub patch: Arc<Patch>,
+    /// Whether it is shown in place of the whole patch.
+    pub suffices: bool,
+}
+
+/// An earlier finding that is put to the reader.
+#[derive(Debug, Clone)]
+pub struct Ask {
+    pub thread: Thread,
+    pub occasion: Occasion,
+    /// The author's reason, in a dispute.
+    pub objection: Option<Redacted>,
+}
+
+impl Part {
+    pub fn new(file: usize, span: Range<usize>) -> Self {
+        Self { file, span, since: None, asks: Vec::new(), shown_with: Vec::new() }
+    }
+
+    /// The delta, if that is all that is shown.
+    pub fn delta(&self) -> Option<&Delta> {
+        self.since.as_ref().filter(|delta| delta.suffices)
+    }
+
+    pub fn bytes(&self, scene: &Scene) -> usize {
+        self.delta().map_or_else(
+            || scene.patch(self.file).bytes_in(self.span.clone()),
+            |delta| delta.patch.bytes(),
+        )
+    }
+}
+
+impl Question {
+    pub fn asks(&self) -> impl Iterator<Item = &Ask> {
+        self.parts.iter().flat_map(|part| &part.asks)
+    }
+
+    pub fn reads(&self, file: usize) -> bool {
+        self.parts.iter().any(|part| part.file == file)
+    }
+}

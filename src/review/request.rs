@@ -1,0 +1,71 @@
+//! What a caller asks of a review.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::Brief;
+use crate::candidate::Input;
+use crate::model::{RepoPath, Severity, Trigger};
+
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub input: Input,
+    /// Only files within these are asked about; all are, if there are none.
+    pub paths: Vec<RepoPath>,
+    pub trigger: Trigger,
+    pub options: Options,
+}
+
+impl Request {
+    pub fn new(input: Input, trigger: Trigger) -> Self {
+        Self { input, trigger, paths: Vec::new(), options: Options::default() }
+    }
+
+    pub fn with_effort(mut self, effort: Effort) -> Self {
+        self.options.effort = effort;
+        self
+    }
+}
+
+/// Each of these outranks the config.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Options {
+    pub effort: Effort,
+    /// Whether to ask again about what has been read.
+    pub fresh: bool,
+    pub threshold: Option<Severity>,
+    pub channels: Vec<String>,
+    pub focus: Option<String>,
+    pub template: Option<String>,
+    pub timeout: Option<Duration>,
+    pub max_bytes: Option<u64>,
+    pub compensate_missing: bool,
+    pub trusting: Trusting,
+    /// A task in place of the usual review.
+    pub brief: Option<Brief>,
+    /// A task that has to pass before the review begins.
+    pub first: Option<Brief>,
+    pub session: Option<String>,
+    pub round: Option<u32>,
+    pub max_rounds: Option<u32>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Effort {
+    /// Ask about what nobody has read.
+    #[default]
+    Ask,
+    /// Ask nobody and keep nothing: give the verdict from what is known, and list the calls left.
+    Recall,
+    /// Only the built-in checks.
+    Checks,
+}
+
+/// What the user vouches for in this one review.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Trusting {
+    pub project_config: bool,
+    pub new_acks: bool,
+    pub base_ref: Option<String>,
+}

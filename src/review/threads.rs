@@ -1,0 +1,192 @@
+//! Follows each reviewer's claims from the content that they were made on to this candidate.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::panel::Panel;
+use super::scene::Scene;
+use crate::candidate::AUDIT_BRANCH;
+use crate::findings::anchor::Haystack;
+use crate::model::{Anchor, Claim, Digest, FindingKey, LineKind, Location, Memory, Occasion};
+use crate::model::{Opinion, RepoPath, Ruling, Version};
+
+/// Patches this alike are the same work, on whatever branch or under whatever name.
+const SAME_WORK: f64 = 0.5;
+
+/// A quote this long is the same code wherever it turns up in the file.
+const TELLING_QUOTE: usize = 20;
+
+#[derive(Debug, Clone)]
+pub struct Thread {
+    /// Its source's word on the content that is nearest to this one.
+    pub last: Opinion,
+    /// The claim, placed in this candidate.
+    pub claim: Claim,
+    pub homes: Vec<usize>,
+    pub version: Digest,
+    /// Whether `last` is about exactly this content.
+    pub settled: bool,
+    pub open: bool,
+    pub quote_present: bool,
+    /// The other model's word, if there is one that applies here.
+    pub cross_check: Option<Opinion>,
+    pub disputed: bool,
+}
+
+impl Thread {
+    pub fn key(&self) -> FindingKey {
+        self.last.thread
+    }
+
+    pub fn is_quoted(&self) -> bool {
+        matches!(self.last.anchor, Anchor::Quoted(..))
+    }
+
+    /// Whether the quoted code or, with no quote, the file has changed since `last`.
+    pub fn code_changed(&self) -> bool {
+        if self.is_quoted() { !self.quote_present } else { self.version != self.last.version }
+    }
+}
+
+struct Follower<'a> {
+    scene: &'a Scene<'a>,
+    memory: &'a Memory,
+    panel: &'a Panel,
+    /// Files that this branch added under another name.
+    renamed: HashMap<&'a RepoPath, usize>,
+}
+
+/// The threads about this candidate's files, open or closed, in the order of their keys.
+pub fn follow(scene: &Scene, memory: &Memory, panel: &Panel) -> Vec<Thread> {
+    let is_audit = scene.candidate.branch == AUDIT_BRANCH;
+    let mut histories = BTreeMap::<_, Vec<_>>::new();
+    for opinion in memory.opinions.iter().filter(|each| (each.branch == AUDIT_BRANCH) == is_audit) {
+        histories.entry(opinion.thread).or_default().push(opinion);
+    }
+    let follower = Follower { scene, memory, panel, renamed: renamed(scene, memory) };
+    histories.values().filter_map(|history| follower.thread(history)).collect()
+}
+
+fn renamed<'a>(scene: &Scene, memory: &'a Memory) -> HashMap<&'a RepoPath, usize> {
+    let ours = memory.opinions.iter().filter(|opinion| opinion.branch == scene.candidate.branch);
+    let homes =
+        ours.flat_map(|opinion| &opinion.homes).filter(|home| scene.find(&home.path).is_none());
+    let latest: HashMap<_, _> = homes.map(|home| (&home.path, home.patch)).collect();
+    let moved: Vec<_> = scene
+        .indexed()
+        .filter(|&file| {
+            let change = &scene.patch(file).change;
+            change.old.is_none() || change.renamed_from.is_some()
+        })
+        .collect();
+    let new_name = |(path, patch)| {
+        let old = memory.patches.get(&patch)?;
+        let alike = moved.iter().map(|&file| (scene.likeness(old, scene.patch(file)), file));
+        let (likeness, file) = alike.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        (likeness >= SAME_WORK - 0.01).then_some((path, file))
+    };
+    latest.into_iter().filter_map(new_name).collect()
+}
+
+impl Follower<'_> {
+    fn file(&self, path: &RepoPath) -> Option<usize> {
+        self.scene.find(path).or_else(|| self.renamed.get(path).copied())
+    }
+
+    fn likeness(&self, opinion: &Opinion) -> f64 {
+        let of = |home: &Version| {
+            let now = self.scene.patch(self.file(&home.path)?);
+            let then =
+                self.memory.patches.get(&home.patch).map(|then| self.scene.likeness(then, now));
+            Some(if now.id == home.patch { 1.0 } else { then.unwrap_or(0.0) })
+        };
+        let each: Vec<_> = opinion.homes.iter().filter_map(of).collect();
+        each.iter().sum::<f64>() / each.len().max(1) as f64
+    }
+
+    fn thread(&self, history: &[&Opinion]) -> Option<Thread> {
+        let own = history.iter().filter(|opinion| opinion.occasion != Occasion::CrossCheck);
+        let placed = own.filter_map(|&opinion| {
+            let homes: Vec<_> =
+                opinion.homes.iter().filter_map(|home| self.file(&home.path)).collect();
+            let located = opinion.claim.location.path.as_ref();
+            let prints = (!homes.is_empty()).then(|| self.scene.fingerprints(&homes, located))?;
+            Some((opinion, homes, prints, self.likeness(opinion)))
+        });
+        // The latest of equals wins.
+        let (last, homes, (version, content), likeness) = placed.max_by(|a, b| {
+            (a.0.content == a.2.1).cmp(&(b.0.content == b.2.1)).then(a.3.total_cmp(&b.3))
+        })?;
+
+        let mut claim = last.claim.clone();
+        let file = claim.location.path.as_ref().and_then(|path| self.file(path));
+        let line = file.and_then(|file| self.quote_in(file, last));
+        if let Some(file) = file {
+            claim.location =
+                Location::new(self.scene.patch(file).path().clone(), line.or(claim.location.line));
+        }
+        let applies = |check: &&&Opinion| {
+            let is_final = check.stands && check.ruling != Some(Ruling::Question);
+            check.occasion == Occasion::CrossCheck
+                && (is_final || [version, last.version].contains(&check.version))
+        };
+        let mut thread = Thread {
+            cross_check: history.iter().rfind(applies).map(|&check| check.clone()),
+            disputed: history
+                .iter()
+                .any(|each| each.occasion == Occasion::Dispute && each.version == version),
+            settled: last.content == content,
+            open: last.stands,
+            quote_present: line.is_some(),
+            last: last.clone(),
+            claim,
+            homes,
+            version,
+        };
+        if !thread.settled {
+            thread.open = self.is_carried(&thread, likeness) && !self.was_passed_over(&thread);
+        }
+        Some(thread)
+    }
+
+    fn quote_in(&self, file: usize, opinion: &Opinion) -> Option<u32> {
+        let Anchor::Quoted(quote, kind) = &opinion.anchor else { return None };
+        let near = opinion.claim.location.line;
+        self.scene.haystack(file).find_again(quote, *kind, near).or_else(|| {
+            let text = (*kind == LineKind::Context).then(|| self.scene.text_after(file))??;
+            Haystack::of_file(&text).find_again(quote, *kind, near)
+        })
+    }
+
+    /// Whether a word on other content has to be taken as a word on this.
+    fn is_carried(&self, thread: &Thread, likeness: f64) -> bool {
+        let last = &thread.last;
+        let is_telling = matches!(&last.anchor, Anchor::Quoted(quote, kind)
+            if *kind != LineKind::Context && quote.len() >= TELLING_QUOTE);
+        let is_same_work = last.branch == self.scene.candidate.branch
+            || likeness >= SAME_WORK
+            || (is_telling && thread.quote_present);
+        // One that closed because its code was gone opens again when that code is back.
+        is_same_work && (last.stands || (thread.quote_present && !last.quote_present))
+    }
+
+    /// Whether its code has changed, and its reviewer has read the change and not raised it.
+    fn was_passed_over(&self, thread: &Thread) -> bool {
+        let [home] = thread.homes[..] else { return false };
+        let patch = self.scene.patch(home);
+        let is_new_version = thread.last.homes.iter().all(|then| then.patch != patch.id);
+        let mut readers: Vec<_> =
+            self.panel.members().filter(|r| r.source == thread.last.source).collect();
+        if readers.is_empty() {
+            readers = self.panel.members().collect();
+        }
+        // A delta does not show the code that a claim with no quote may be about.
+        let is_quoted = thread.is_quoted();
+        let has_read = |reader: &&super::panel::Reader| {
+            let readings = self.memory.readings_of(patch.id).iter();
+            readings
+                .filter(|r| is_quoted || (r.delta_of.is_none() && r.span == patch.whole()))
+                .any(|r| r.reader == reader.id)
+        };
+        is_new_version && thread.code_changed() && readers.iter().any(has_read)
+    }
+}

@@ -1,0 +1,163 @@
+//! Finished reviews, with the candidates that they judged.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+
+use super::Cache;
+use super::cache::{from_json, select, to_json};
+use crate::model::{Base, Candidate, Content, Crowd, Digest, File, Finding, Guide, Hit, Origin};
+use crate::model::{RepoPath, Report, Sighting, Standing};
+
+/// A candidate whose patches and guidelines are stored once, elsewhere.
+#[derive(Serialize, Deserialize)]
+struct Outline {
+    branch: String,
+    base: Base,
+    files: Vec<(RepoPath, Origin, bool, Stored)>,
+    hits: Vec<Hit>,
+    settings: Vec<(RepoPath, Digest)>,
+    crowd: Option<Crowd>,
+    gates: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Stored {
+    Text { placement: Digest, guide: Option<Digest> },
+    LeftOut(String, Digest),
+    Unreadable(String, u64, Digest),
+}
+
+fn outline(candidate: &Candidate) -> Outline {
+    let file = |file: &File| {
+        let content = match &file.content {
+            Content::Text { patch, guide } => Stored::Text {
+                placement: patch.placement(),
+                guide: guide.as_ref().map(|guide| guide.id),
+            },
+            Content::LeftOut { reason, id } => Stored::LeftOut(reason.clone(), *id),
+            Content::Unreadable { reason, bytes, id } => {
+                Stored::Unreadable(reason.clone(), *bytes, *id)
+            }
+        };
+        (file.path.clone(), file.origin, file.in_scope, content)
+    };
+    Outline {
+        branch: candidate.branch.clone(),
+        base: candidate.base.clone(),
+        files: candidate.files.iter().map(file).collect(),
+        hits: candidate.hits.clone(),
+        settings: candidate.settings.clone(),
+        crowd: candidate.crowd.clone(),
+        gates: candidate.gates,
+    }
+}
+
+fn restore(db: &rusqlite::Connection, outline: Outline) -> rusqlite::Result<Option<Candidate>> {
+    let Outline { branch, base, hits, settings, crowd, gates, files: stored } = outline;
+    let mut files = Vec::new();
+    for (path, origin, in_scope, content) in stored {
+        let content = match content {
+            Stored::LeftOut(reason, id) => Content::LeftOut { reason, id },
+            Stored::Unreadable(reason, bytes, id) => Content::Unreadable { reason, bytes, id },
+            Stored::Text { placement, guide } => {
+                let query = "SELECT json FROM patch WHERE placement = ?1";
+                let Some(patch) = select(db, query, [placement.to_string()])?.pop() else {
+                    return Ok(None);
+                };
+                let query = "SELECT json FROM note WHERE key = ?1";
+                let guide = guide.map(|id| select::<Guide>(db, query, [format!("guide {id}")]));
+                let guide = guide.transpose()?.and_then(|mut found| found.pop()).map(Arc::new);
+                Content::Text { patch: Arc::new(patch), guide }
+            }
+        };
+        files.push(File { path, origin, in_scope, content });
+    }
+    Ok(Some(Candidate { branch, base, files, hits, settings, crowd, gates }))
+}
+
+fn sightings(report: &Report) -> Vec<Sighting> {
+    let of = |finding: &Finding, standing: Option<Standing>| -> Vec<_> {
+        let sighting = |&thread| Sighting {
+            thread,
+            finding: finding.key(),
+            branch: report.metadata.branch.clone(),
+            version: finding.version,
+            attempts: finding.attempts,
+            standing,
+        };
+        finding.threads.iter().map(sighting).collect()
+    };
+    let open = report.reconciled_findings.iter().flat_map(|each| of(each, Some(each.standing)));
+    open.chain(report.resolved_findings.iter().flat_map(|each| of(each, None))).collect()
+}
+
+impl Cache {
+    /// A run that is `shown` starts the count of attempts for its findings.
+    pub fn keep_run(&self, report: &Report, candidates: &[Candidate], shown: bool) {
+        self.write(|db| {
+            let mut guides = HashMap::new();
+            for file in candidates.iter().flat_map(|candidate| &candidate.files) {
+                self.put_file(db, file)?;
+                guides.extend(file.guide().map(|guide| (guide.id, guide)));
+            }
+            for (id, guide) in guides {
+                self.put_note(db, &format!("guide {id}"), &**guide)?;
+            }
+            let outlines = to_json(&candidates.iter().map(outline).collect::<Vec<_>>())?;
+            let (id, branch) = (&report.job_id, &report.metadata.branch);
+            let values = params![id, branch, shown, self.today, to_json(report)?, outlines];
+            db.execute("INSERT OR REPLACE INTO run VALUES (?1, ?2, ?3, ?4, ?5, ?6)", values)?;
+            if shown { self.put_sightings(db, &sightings(report)) } else { Ok(()) }
+        });
+    }
+
+    /// The newest run that satisfies `wanted`, on one branch or on any.
+    pub fn find_run(
+        &self,
+        branch: Option<&str>,
+        wanted: impl Fn(&Report) -> bool,
+    ) -> Option<Report> {
+        self.read(|db| {
+            let mut query = db.prepare(match branch {
+                Some(_) => "SELECT report FROM run WHERE branch = ?1 ORDER BY rowid DESC",
+                None => "SELECT report FROM run WHERE ?1 IS NULL ORDER BY rowid DESC",
+            })?;
+            let mut reports = query.query_map([branch], from_json::<Report>)?;
+            reports.find(|report| report.as_ref().map_or(true, &wanted)).transpose()
+        })
+    }
+
+    pub fn run_by_id(&self, id: &str) -> Option<Report> {
+        self.read(|db| select(db, "SELECT report FROM run WHERE id = ?1", [id])).pop()
+    }
+
+    /// The newest runs whose reports hold this text, such as the start of a key.
+    pub fn runs_mentioning(&self, text: &str, most: u32) -> Vec<Report> {
+        let query = "SELECT report FROM run WHERE instr(report, ?1) ORDER BY rowid DESC LIMIT ?2";
+        self.read(|db| select(db, query, params![text, most]))
+    }
+
+    pub fn run_candidates(&self, id: &str) -> Option<Vec<Candidate>> {
+        self.read(|db| {
+            let stored =
+                select::<Vec<Outline>>(db, "SELECT candidates FROM run WHERE id = ?1", [id])?.pop();
+            let Some(outlines) = stored else { return Ok(None) };
+            outlines.into_iter().map(|outline| restore(db, outline)).collect()
+        })
+    }
+
+    /// The branch's latest background review, if nobody has seen it. It counts as seen from now on.
+    pub fn take_unshown(&self, branch: &str) -> Option<Report> {
+        let query =
+            "SELECT report FROM run WHERE branch = ?1 AND NOT shown ORDER BY rowid DESC LIMIT 1";
+        let report = self.read(|db| select::<Report>(db, query, [branch])).pop()?;
+        self.write(|db| {
+            db.execute("UPDATE run SET shown = 1 WHERE branch = ?1 AND NOT shown", [branch])?;
+            self.put_sightings(db, &sightings(&report))
+        });
+        Some(report)
+    }
+}
