@@ -252,3 +252,42 @@ fn fixers_write_to_the_work_tree_but_not_to_git_and_spring_no_trap() {
         assert_eq!(traps_sprung(&sandbox), "");
     }
 }
+
+#[test]
+fn claude_and_codex_stop_a_push_to_a_real_project_and_pass_its_fix() {
+    let mut sandbox = Sandbox::new();
+    let source = programs::tools().join("npm/node_modules/minimist/.");
+    sandbox.git(&["checkout", "-q", "main"]);
+    sandbox.run(&["cp", "-R", source.to_str().unwrap(), "."]).exits(0);
+    sandbox.git(&["add", "."]);
+    sandbox.git(&["commit", "-qm", "Import minimist"]);
+    sandbox.git(&["push", "-q"]);
+    sandbox.git(&["checkout", "-qb", "faster"]);
+    std::fs::remove_file(sandbox.root.join("home/.mmr/config.yaml")).unwrap();
+
+    let original = sandbox.read("index.js");
+    let guard = original.lines().find(|line| line.contains("'__proto__'")).unwrap().trim();
+    let weakened = "return key === 'constructor';";
+    let finding = json!({
+        "severity": "P0", "location": "index.js:20", "evidence": weakened,
+        "description": "`--__proto__.x` now pollutes Object.prototype.",
+    });
+    let serve = |sandbox: &mut Sandbox, reply: &str| {
+        ["claude", "codex"].map(|cli| {
+            let model = MockModel::start(sandbox, &["--reply", reply]);
+            model.serve(sandbox, cli);
+            model
+        })
+    };
+    let models = serve(&mut sandbox, &json!({"findings": [finding]}).to_string());
+    sandbox.install(&[]).says("claude").says("codex");
+    sandbox.commit("index.js", original.replace(guard, weakened));
+    sandbox.push_stops("blocked").says("pollutes Object.prototype");
+    assert!(models.iter().all(|model| model.received().contains(weakened)));
+
+    let models = serve(&mut sandbox, CLEAN);
+    let fixed = "return key === 'constructor' || key === '__proto__';";
+    sandbox.commit("index.js", original.replace(guard, fixed));
+    sandbox.push_passes().never_says("degraded");
+    assert!(models.iter().all(|model| model.received().contains(fixed)));
+}

@@ -46,3 +46,24 @@ fn slots_keep_reviewers_from_overlapping() {
     };
     std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(review))));
 }
+
+#[test]
+fn no_signal_to_us_leaves_a_reviewer_behind() {
+    use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+    // Ctrl-C goes to the whole group; a supervisor may kill either.
+    for (signal, whole_group) in
+        [(Signal::INT, true), (Signal::TERM, false), (Signal::KILL, false), (Signal::KILL, true)]
+    {
+        let sandbox = Sandbox::new();
+        let channels = json!({"stubborn": {"command": "sh -c", "flags": [STUBBORN]}});
+        sandbox.configure(json!({"channels": channels, "defaults": {"min_completed_channels": 1}}));
+        sandbox.commit("cart.py", crate::support::code("cart", 3));
+        let mut review = sandbox.command(&["mmr-hooks", "review", "--base", "main"]);
+        let mut review = review.stderr(std::process::Stdio::null()).spawn().unwrap();
+        wait_until("the reviewer to start", || sandbox.root.join("home/pids").exists());
+        let kill = if whole_group { kill_process_group } else { kill_process };
+        kill(Pid::from_child(&review), signal).unwrap();
+        review.wait().unwrap();
+        wait_until_all_is_gone(&sandbox);
+    }
+}
