@@ -70,9 +70,10 @@ fn likeness(old: &Profile, new: &Profile) -> Option<f32> {
         }
         _ => {
             let placed = same_line && (old.shares_a_name(new) || old.kinds.agree(new.kinds));
-            let named = old.shares_a_name(new) && old.kinds.agree(new.kinds);
+            let named = old.names_the_same_things(new) && old.kinds.agree(new.kinds);
+            let worded = || words() >= MUCH && old.remark.dot(&new.remark) >= SOME;
             let alike = old.swap(new).is_none() && says_the_same(old, new);
-            (0.0, alike && (placed || named || words() >= MUCH || is_verbatim(old, new)))
+            (0.0, alike && (placed || named || worded() || old.repeats(new)))
         }
     };
     same.then(|| place + words())
@@ -83,13 +84,9 @@ fn is_next_to(old: &Profile, new: &Profile) -> bool {
     old.lines_from(new).is_none_or(|lines| lines <= 3)
 }
 
-fn is_verbatim(old: &Profile, new: &Profile) -> bool {
-    old.claim.description == new.claim.description
-}
-
 /// Whether two claims about the same code make the same complaint.
 fn says_the_same(old: &Profile, new: &Profile) -> bool {
-    if is_verbatim(old, new) {
+    if old.repeats(new) {
         return true;
     }
     if old.swap(new) == Some(Swap::Names)
@@ -101,8 +98,9 @@ fn says_the_same(old: &Profile, new: &Profile) -> bool {
     let remark = old.remark.dot(&new.remark);
     let same_advice =
         old.claim.suggestion == new.claim.suggestion && old.claim.suggestion.contains('`');
+    let same_kind = old.kinds.agree(new.kinds) && old.kinds.are_as_specific_as(new.kinds);
     match new.kinds.goes_beyond(old.kinds) {
         true => remark >= MUCH || remark >= SOME && old.kinds.agree(new.kinds),
-        false => remark >= SOME || old.kinds.agree(new.kinds) || same_advice,
+        false => remark >= SOME || same_kind || same_advice,
     }
 }

@@ -28,10 +28,9 @@ const SPECIFIC: [&str; 19] = [
 ];
 
 /// These describe the cause or the effect of many specific kinds.
-const BROAD: [&str; 3] = [
-    "validat*,unvalidated,unchecked,checks,checked,checking,untrusted,input*,malformed,user supplied,user controlled",
+const BROAD: [&str; 2] = [
+    "validat*,unvalidated,unchecked,nothing checks,never checked,not checked,untrusted,input*,malformed,user supplied,user controlled",
     "corrupt*,garbage,wrong value*,wrong result*,incorrect result*,incorrect value*",
-    "crash*,panic*,throw*,raises,exception*,abort*",
 ];
 
 /// A set of kinds, one bit each.
@@ -81,6 +80,11 @@ impl Kinds {
 
     pub fn agree(self, other: Self) -> bool {
         !self.conflict(other) && (self.specific & other.specific | self.broad & other.broad) != 0
+    }
+
+    /// Whether both name the same specific kinds, or none.
+    pub fn are_as_specific_as(self, other: Self) -> bool {
+        self.specific == other.specific
     }
 
     /// Whether this names a specific kind that `other` does not.

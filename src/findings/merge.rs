@@ -1,13 +1,12 @@
 //! Groups the findings of several reviewers that report one defect.
 //!
 //! Each pair gets a score: the cosine of its words, with rare words weighted most, adjusted by
-//! where the two point. Groups then grow best pair first, while their mean score holds.
+//! where the two point. Two groups are one if their pairs, on average, reach the threshold.
 
-use std::collections::{HashMap, HashSet};
-
-use bstr::ByteSlice;
+use std::collections::HashMap;
 
 use super::combine::content;
+use super::groups::group;
 use super::profile::{Profile, Swap};
 use super::words::{Term, Vector};
 use crate::model::{Member, RepoPath};
@@ -34,6 +33,7 @@ pub fn merge(members: &[Member]) -> Vec<Vec<usize>> {
     findings.groups().into_iter().map(indexes).collect()
 }
 
+/// Sorted by location, so that those with none come first and each file's are together.
 struct Findings<'a> {
     members: Vec<&'a Member>,
     profiles: Vec<Profile<'a>>,
@@ -60,54 +60,72 @@ impl<'a> Findings<'a> {
         differ.then(|| score(&self.profiles[a], &self.profiles[b], words))?
     }
 
-    /// The pairs that reach the threshold, best first.
-    fn pairs(&self) -> Vec<(f32, usize, usize)> {
-        let best_first = |x: &(f32, usize, usize), y: &(f32, usize, usize)| {
-            y.0.total_cmp(&x.0).then((x.2 - x.1, x.1).cmp(&(y.2 - y.1, y.1)))
-        };
-        let mut users: HashMap<Term, Vec<(usize, f32)>> = HashMap::new();
-        let mut pairs = Vec::new();
+    fn path(&self, at: usize) -> Option<&RepoPath> {
+        self.members[at].claim.location.path.as_ref()
+    }
+
+    fn cosine(&self, a: usize, b: usize) -> f32 {
+        self.vectors[a].dot(&self.vectors[b])
+    }
+
+    /// The pairs that reach the threshold, in one file or with no file to tell them apart.
+    fn pairs(&self) -> Vec<(usize, usize)> {
+        // Among equals, neighbours in the sorted order are the likeliest partners.
+        let best_first =
+            |x: &(f32, usize), y: &(f32, usize)| y.0.total_cmp(&x.0).then(y.1.cmp(&x.1));
+        let unplaced = self.members.partition_point(|member| member.claim.location.path.is_none());
+        // For each file and term, the findings so far that use it, and their weights for it.
+        let mut users: HashMap<_, Vec<(usize, f32)>> = HashMap::new();
+        let mut cosines = vec![0.0; self.members.len()];
+        let (mut pairs, mut file_start) = (Vec::new(), unplaced);
         for (b, vector) in self.vectors.iter().enumerate() {
-            let mut cosines = vec![0.0; b];
-            for (term, weight) in vector.iter() {
-                let users = users.entry(term).or_default();
-                users.iter().for_each(|&(a, theirs)| cosines[a] += weight * theirs);
-                users.push((b, weight));
+            let path = self.path(b);
+            if b > file_start && path != self.path(file_start) {
+                file_start = b;
             }
-            let scored = (0..b).filter_map(|a| Some((self.score(a, b, cosines[a])?, a, b)));
-            let mut partners: Vec<_> = scored.filter(|(score, ..)| *score >= THRESHOLD).collect();
+            for (term, weight) in vector.iter() {
+                let elsewhere = path.and(users.get(&(None, term)));
+                for &(a, theirs) in elsewhere.into_iter().chain(users.get(&(path, term))).flatten()
+                {
+                    cosines[a] += weight * theirs;
+                }
+                users.entry((path, term)).or_default().push((b, weight));
+            }
+            let earlier = (0..unplaced.min(b)).chain(file_start..b);
+            let scored = earlier
+                .filter_map(|a| Some((self.score(a, b, std::mem::take(&mut cosines[a]))?, a)));
+            let mut partners: Vec<_> = scored.filter(|(score, _)| *score >= THRESHOLD).collect();
             if partners.len() > PARTNERS {
                 partners.select_nth_unstable_by(PARTNERS, best_first);
             }
-            pairs.extend(partners.into_iter().take(PARTNERS));
+            pairs.extend(partners.into_iter().take(PARTNERS).map(|(_, a)| (a, b)));
         }
-        pairs.sort_by(best_first);
         pairs
     }
 
-    fn belong_together(&self, left: &[usize], right: &[usize]) -> bool {
-        let pairs = left.iter().flat_map(|&a| right.iter().map(move |&b| (a, b)));
-        let total: Option<f32> =
-            pairs.map(|(a, b)| self.score(a, b, self.vectors[a].dot(&self.vectors[b]))).sum();
-        total.is_some_and(|total| total >= THRESHOLD * (left.len() * right.len()) as f32)
+    /// The pairs in which one finding names the other's file, and has much the same words.
+    fn pairs_across_files(&self) -> Vec<(usize, usize)> {
+        let mut by_name: HashMap<&[u8], Vec<usize>> = HashMap::new();
+        for (at, path) in (0..self.members.len()).filter_map(|at| Some((at, self.path(at)?))) {
+            by_name.entry(path.file_name()).or_default().push(at);
+        }
+        let partners = |a: usize| {
+            let named =
+                other_files(&self.profiles[a]).filter_map(|name| by_name.get(name)).flatten();
+            named
+                .filter(move |&&b| self.cosine(a, b) >= STRONG)
+                .take(PARTNERS)
+                .map(move |&b| (a, b))
+        };
+        (0..self.members.len()).filter(|&at| self.path(at).is_some()).flat_map(partners).collect()
     }
 
     fn groups(&self) -> Vec<Vec<usize>> {
-        let mut group_of: Vec<_> = (0..self.members.len()).collect();
-        let mut groups: Vec<_> = group_of.iter().map(|&at| vec![at]).collect();
-        let mut tried = HashSet::new();
-        for (_, a, b) in self.pairs() {
-            let (kept, gone) = (group_of[a].min(group_of[b]), group_of[a].max(group_of[b]));
-            let is_new =
-                kept != gone && tried.insert((kept, groups[kept].len(), gone, groups[gone].len()));
-            if is_new && self.belong_together(&groups[kept], &groups[gone]) {
-                let moved = std::mem::take(&mut groups[gone]);
-                moved.iter().for_each(|&at| group_of[at] = kept);
-                groups[kept].extend(moved);
-            }
-        }
-        groups.retain(|group| !group.is_empty());
-        groups
+        group(self.members.len(), &[self.pairs(), self.pairs_across_files()].concat(), |a, b| {
+            let score = self.score(a, b, self.cosine(a, b))?;
+            // Whole numbers add up the same in any order.
+            Some(((score - THRESHOLD) * 1e6) as i64)
+        })
     }
 }
 
@@ -116,6 +134,8 @@ fn score(a: &Profile, b: &Profile, words: f32) -> Option<f32> {
     let distance = a.lines_from(b);
     let score = match (&a.claim.location.path, &b.claim.location.path, &a.quote, &b.quote) {
         (Some(ours), Some(theirs), ..) if ours != theirs => {
+            let mentions =
+                |each, file: &RepoPath| other_files(each).any(|name| name == file.file_name());
             let linked = || mentions(a, theirs) || mentions(b, ours);
             return (words >= STRONG && linked() && a.swap(b).is_none()).then_some(words);
         }
@@ -145,17 +165,16 @@ fn score(a: &Profile, b: &Profile, words: f32) -> Option<f32> {
     (score < THRESHOLD || a.swap(b) != Some(Swap::Names)).then_some(score)
 }
 
-/// Two reviewers who point at the same code mostly mean the same, so any agreement will do.
+/// Two reviewers who point at the same code mostly mean the same, so a little agreement will do.
 fn on_same_code(a: &Profile, b: &Profile, words: f32) -> Option<f32> {
+    let remark = a.remark.dot(&b.remark);
     if a.kinds.conflict(b.kinds) {
-        return (a.remark.dot(&b.remark) >= STRONG).then_some(words);
+        return (remark >= STRONG).then_some(words);
     }
-    let agree = a.kinds.agree(b.kinds) || words >= THRESHOLD || a.remark.dot(&b.remark) > 0.0;
-    Some(if agree || a.claim.description == b.claim.description {
-        words + 2.0 * THRESHOLD
-    } else {
-        words
-    })
+    // Two defects on one line share its identifiers, so those count only if no kind is in doubt.
+    let by_names = words >= if a.kinds.are_as_specific_as(b.kinds) { THRESHOLD } else { STRONG };
+    let agree = a.kinds.agree(b.kinds) || remark >= THRESHOLD / 2.0 || by_names || a.repeats(b);
+    Some(if agree { words + 2.0 * THRESHOLD } else { 0.0 })
 }
 
 /// On different lines, any sign of a different subject or kind makes two defects.
@@ -168,8 +187,10 @@ fn apart(a: &Profile, b: &Profile, words: f32) -> Option<f32> {
     (words < THRESHOLD || !differ()).then_some(words)
 }
 
-fn mentions(profile: &Profile, file: &RepoPath) -> bool {
-    let own = profile.claim.location.path.as_ref().map(RepoPath::file_name);
-    own != Some(file.file_name())
-        && profile.claim.description.as_bytes().contains_str(file.file_name())
+/// The words of the description that may be the names of files, other than its own.
+fn other_files<'a>(profile: &Profile<'a>) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+    let claim = profile.claim;
+    let own = claim.location.path.as_ref().map(RepoPath::file_name);
+    let words = claim.description.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
+    words.map(|word| word.trim_end_matches('.').as_bytes()).filter(move |&word| own != Some(word))
 }

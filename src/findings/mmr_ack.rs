@@ -89,7 +89,7 @@ fn description(claim: &Claim) -> String {
             let amount = decimal || unit.is_match(&prose[found.get_match().end()..]);
             found[if amount { 0 } else { 1 }].to_owned()
         });
-        severity.replace(&prose, "").into_owned()
+        collapsed(&severity.replace(&prose, ""))
     })
 }
 
@@ -103,7 +103,7 @@ fn lower_plain_words(prose: &str) -> String {
         word if identifier.is_match(word) => word.to_owned(),
         word => word.to_ascii_lowercase(),
     };
-    word.replace_all(prose, lower).into_owned()
+    collapsed(&word.replace_all(prose, lower))
 }
 
 /// Every distinct run of five UTF-16 units, in order.
@@ -112,15 +112,23 @@ fn shingles(description: &str) -> Vec<String> {
     if description.encode_utf16().count() < 5 {
         return Vec::new();
     }
+    // The spaces beside code spans come out doubled, as they do in mmr.
     let text = around_code(description, |prose| MUST.replace_all(prose, "should").into_owned());
     let units: Vec<_> = text.encode_utf16().collect();
     let mut seen = HashSet::new();
     units.windows(5).filter(|run| seen.insert(*run)).map(String::from_utf16_lossy).collect()
 }
 
-/// Rewrites the prose between `code spans` and collapses its white space.
+fn is_space(c: char) -> bool {
+    c == '\u{feff}' || c.is_whitespace() && c != '\u{85}'
+}
+
+fn collapsed(text: &str) -> String {
+    text.split(is_space).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// Rewrites the prose between `code spans`, and puts a space wherever it had one beside a span.
 fn around_code(text: &str, rewrite: impl Fn(&str) -> String) -> String {
-    let space = |c: char| c == '\u{feff}' || c.is_whitespace() && c != '\u{85}';
     let mut result = String::new();
     let mut append = |part: &str, spaced: bool| {
         if spaced && !part.is_empty() && !result.is_empty() {
@@ -134,11 +142,55 @@ fn around_code(text: &str, rewrite: impl Fn(&str) -> String) -> String {
             rest.find('`').and_then(|open| Some((open, open + 2 + rest[open + 1..].find('`')?)));
         let (open, close) = span.unwrap_or((rest.len(), rest.len()));
         let prose = &rest[..open];
-        let rewritten = rewrite(prose);
-        let words: Vec<_> = rewritten.split(space).filter(|word| !word.is_empty()).collect();
-        append(&words.join(" "), prose.starts_with(space));
-        append(&rest[open..close], prose.ends_with(space));
+        append(&rewrite(prose), prose.starts_with(is_space));
+        append(&rest[open..close], prose.ends_with(is_space));
         rest = &rest[close..];
     }
-    result
+    result.trim_matches(is_space).to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checks::redact;
+    use crate::model::{Location, Severity};
+
+    fn claim(location: &str, description: &str) -> Claim {
+        Claim {
+            category: redact("Security|Auth"),
+            suggestion: redact("Call  checkUser before `DB.Get`, As HTTP Does."),
+            ..Claim::new(Severity::P1, Location::parse(location), redact(description))
+        }
+    }
+
+    const TEXT: &str = "P1: The `userId`  must be checked at line 12, found at 3 seconds.";
+
+    fn ack() -> MmrAck {
+        MmrAck::of(&claim("Src/App.ts:12-14", TEXT), "known", jiff::Timestamp::UNIX_EPOCH)
+    }
+
+    #[test]
+    fn the_key_is_the_one_that_mmr_computes() {
+        assert_eq!(ack().finding_key, "481c6f737412dcf9ed2b958b8a08ef6804eb001c");
+        assert_eq!(ack().normalized_location, "src/app.ts");
+        assert_eq!(ack().description_shingle[..2], ["the  ", "he  `"]);
+        assert_eq!(ack().created_at, "1970-01-01T00:00:00.000Z");
+    }
+
+    #[test]
+    fn an_ack_covers_close_wording_in_its_own_file() {
+        let close = "The `userId` should be checked, found at 3 seconds!";
+        assert!(ack().covers(&claim("src/app.ts:90", TEXT)));
+        assert!(ack().covers(&claim("src/app.ts", close)));
+        assert!(!ack().covers(&claim("src/other.ts:12", TEXT)));
+        assert!(!ack().covers(&claim("src/app.ts:12", "The `userId` is logged.")));
+    }
+
+    #[test]
+    fn an_absent_reason_is_left_out_and_read_back() {
+        let ack = MmrAck { reason: None, ..ack() };
+        let json = serde_json::to_string(&ack).unwrap();
+        assert!(!json.contains("reason"));
+        assert_eq!(serde_json::from_str::<MmrAck>(&json).unwrap(), ack);
+    }
 }

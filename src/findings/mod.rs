@@ -2,6 +2,7 @@
 
 pub mod anchor;
 mod combine;
+mod groups;
 mod identity;
 mod kinds;
 mod merge;

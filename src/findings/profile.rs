@@ -59,8 +59,20 @@ impl<'a> Profile<'a> {
         Some(self.claim.location.line?.abs_diff(other.claim.location.line?))
     }
 
+    pub fn repeats(&self, other: &Self) -> bool {
+        self.claim.description == other.claim.description
+    }
+
     pub fn shares_a_name(&self, other: &Self) -> bool {
         self.name_parts.meets(&other.name_parts)
+    }
+
+    /// Whether both are about identifiers, and neither brings up one that the other does not.
+    pub fn names_the_same_things(&self, other: &Self) -> bool {
+        let known = |a: &Self, b: &Self| {
+            !a.names.is_empty() && a.names.without(&b.name_parts).next().is_none()
+        };
+        self.names.len() == other.names.len() && (known(self, other) || known(other, self))
     }
 
     /// Whether each is about identifiers that the other never mentions.

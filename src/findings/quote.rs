@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::words::{Term, Terms, Word, is_in_word, words};
+use super::words::{Term, Terms, Word, hash, is_in_word, words};
+
+/// The fewest tokens that two quotes do not share by chance.
+const PASSAGE: usize = 6;
 
 pub fn squeezed(text: &str) -> String {
     text.split_whitespace().collect()
@@ -11,6 +14,9 @@ pub fn squeezed(text: &str) -> String {
 pub struct Quote<'a> {
     /// Words and signs, without white space.
     tokens: Vec<&'a str>,
+    /// Every run of `PASSAGE` tokens, and the first of them.
+    passages: Terms,
+    opening: Option<Term>,
     pub terms: Terms,
     /// Its identifiers, not split into their parts.
     pub names: Terms,
@@ -36,6 +42,8 @@ impl<'a> Quote<'a> {
         }
         let words = words(evidence);
         tokens.iter().any(|token| token.starts_with(is_in_word)).then(|| Self {
+            passages: tokens.windows(PASSAGE).map(hash).collect(),
+            opening: tokens.get(..PASSAGE).map(hash),
             tokens,
             terms: words.iter().flat_map(Word::terms).collect(),
             names: words.iter().map(|word| word.whole).collect(),
@@ -48,7 +56,10 @@ impl<'a> Quote<'a> {
 
     /// Whether one holds the other, or they share a passage at their ends.
     pub fn overlaps(&self, other: &Self) -> bool {
-        const PASSAGE: usize = 6;
+        let may_start_in = |a: &Self, b: &Self| a.opening.is_none_or(|first| b.passages.has(first));
+        if !may_start_in(self, other) && !may_start_in(other, self) {
+            return false;
+        }
         let (short, long) = self.by_length(other);
         let runs_into =
             |a: &[&str], b: &[&str]| (PASSAGE..short.len()).any(|length| a.ends_with(&b[..length]));

@@ -1,7 +1,7 @@
 //! Turns prose and code into terms that can be compared.
 
 use std::collections::HashSet;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::LazyLock;
 
 /// The hash of a stem.
@@ -153,7 +153,12 @@ pub fn term(word: &str) -> Term {
     {
         stem = &stem[..stem.len() - 1];
     }
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(stem)
+    hash(stem)
+}
+
+/// The same on every run.
+pub fn hash(value: impl Hash) -> Term {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
 /// Weighted terms, sorted.

@@ -114,12 +114,7 @@ fn is_secret(value: &[u8], holds: Holds, quoted: bool) -> bool {
     }
     let has = |wanted: fn(&u8) -> bool| value.iter().any(wanted);
     let has_digit = has(u8::is_ascii_digit);
-    let is_code = !quoted
-        && (value.find_byteset("([{").is_some()
-            || value.contains_str("::")
-            || !has_digit
-            || value.split(|byte| b"._".contains(byte)).all(|piece| !is_random(piece))
-                && value.find_byteset("._").is_some());
+    let is_code = !quoted && (is_expression(value) || !has_digit && value.len() < 32);
     let is_chosen = holds == Holds::Password
         && has_digit
         && has(u8::is_ascii_alphabetic)
@@ -127,6 +122,17 @@ fn is_secret(value: &[u8], holds: Holds, quoted: bool) -> bool {
             || quoted && has(u8::is_ascii_uppercase) && !is_wordy(value));
     let is_generated = is_random(value) && (has_digit || value.len() >= 24);
     !is_code && (is_chosen || is_generated) && !is_placeholder(value)
+}
+
+/// A call, an index, or a name in several parts such as `ed25519.PrivateKey`.
+fn is_expression(value: &[u8]) -> bool {
+    let is_name = |part: &[u8]| {
+        !is_random(part) || is_wordy(part.rsplit(u8::is_ascii_digit).next().unwrap_or(part))
+    };
+    value.find_byteset("([{").is_some()
+        || value.contains_str("::")
+        || value.find_byteset("._").is_some()
+            && value.split(|byte| b"._".contains(byte)).all(is_name)
 }
 
 fn vendor(name: &[u8], value: &[u8]) -> Option<&'static str> {

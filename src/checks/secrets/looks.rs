@@ -35,12 +35,14 @@ pub fn is_dummy(value: &[u8]) -> bool {
     // These are short enough to turn up inside a real token, so they count only as words.
     const WORDS: &str = "your fake test mock here todo";
     let lower = value.to_ascii_lowercase();
-    let is_word = |word: &[u8]| WORDS.split(' ').any(|each| each.as_bytes() == word);
+    let is_word = |word: &[u8]| {
+        WORDS.split(' ').any(|each| each.as_bytes() == word.trim_end_with(|c| c.is_ascii_digit()))
+    };
     let mut seen = [false; 256];
     value.iter().for_each(|&byte| seen[usize::from(byte)] = true);
     let distinct = seen.iter().filter(|&&seen| seen).count();
     MARKS.split(' ').any(|mark| lower.contains_str(mark))
-        || lower.split(|byte| !byte.is_ascii_alphabetic()).any(is_word)
+        || lower.split(|byte| !byte.is_ascii_alphanumeric()).any(is_word)
         || distinct <= (value.len() / 4).clamp(1, 5)
 }
 
@@ -82,11 +84,15 @@ fn is_pronounceable(word: &[u8]) -> bool {
         && word.split(is_vowel).all(|consonants| consonants.len() <= 4)
 }
 
+/// How often it goes from one of lower case, upper case and digits to another.
+pub fn changes(value: &[u8]) -> usize {
+    let class = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
+    let classes = value.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(class);
+    classes.clone().zip(classes.skip(1)).filter(|(a, b)| a != b).count()
+}
+
 /// Whether letter case and digits alternate as they do in generated text.
 pub fn is_random(value: &[u8]) -> bool {
-    let class = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
-    let classes: Vec<_> =
-        value.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(class).collect();
-    let changes = classes.windows(2).filter(|pair| pair[0] != pair[1]).count();
+    let changes = changes(value);
     changes >= 4 && 6 * changes >= value.len() && !is_wordy(value) && !is_sequence(value)
 }

@@ -4,6 +4,7 @@
 //! credential is a [`Secret`]; what only may be one is hidden and stops nothing.
 
 mod assignments;
+mod keywords;
 mod looks;
 mod private_keys;
 #[cfg(test)]
@@ -15,10 +16,9 @@ mod vendors;
 use std::ops::{Range, RangeInclusive};
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-
 use crate::model::{Digest, Redacted};
 
+use keywords::Keywords;
 pub(super) use looks::is_placeholder;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -93,35 +93,27 @@ enum Cue {
 
 /// Sorted by their start.
 fn find(text: &[u8]) -> Vec<Hit> {
-    static CUES: LazyLock<(AhoCorasick, Vec<Cue>)> = LazyLock::new(|| {
+    static CUES: LazyLock<Keywords<Cue>> = LazyLock::new(|| {
         let tokens = vendors::FORMATS.iter().enumerate().flat_map(|(index, format)| {
             format.keywords.split(' ').map(move |word| (word, Cue::Token(index, word)))
         });
-        let (words, cues): (Vec<_>, Vec<_>) = tokens
+        let cues = tokens
             .chain(private_keys::KEYWORDS.map(|word| (word, Cue::PrivateKey)))
             .chain(assignments::KEYWORDS.map(|word| (word, Cue::Name)))
-            .chain([("://", Cue::Url), (r":\/\/", Cue::Url)])
-            .unzip();
-        // A DFA would search faster, but building it costs more than a whole hook spends here.
-        let searcher = AhoCorasick::builder()
-            .ascii_case_insensitive(true)
-            .kind(Some(AhoCorasickKind::ContiguousNFA))
-            .build(words);
-        (searcher.expect("the keywords are few"), cues)
+            .chain([("://", Cue::Url), (r":\/\/", Cue::Url)]);
+        Keywords::new(cues)
     });
     const SHORTEST: usize = "pwd=12345678".len();
     if text.len() < SHORTEST {
         return Vec::new();
     }
 
-    let (searcher, cues) = &*CUES;
     let mut hits = Vec::new();
     let mut suspected = [false; vendors::FORMATS.len()];
     // Nothing is read twice by one reader, which keeps the time linear.
     let (mut key_end, mut value_end) = (0, 0);
-    for found in searcher.find_overlapping_iter(text) {
-        let word = found.range();
-        match cues[found.pattern()] {
+    for (word, cue) in CUES.find(text) {
+        match cue {
             Cue::Token(index, exact) => {
                 suspected[index] |= text[word.clone()] == *exact.as_bytes()
                     && vendors::FORMATS[index].may_be_at(text, word);

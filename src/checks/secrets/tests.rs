@@ -165,6 +165,7 @@ fn what_may_be_a_secret_is_hidden_without_a_stop() {
         "apiKey: 'AIza{u35}', authDomain: 'a'",
         "?X-Amz-Credential=AKIA{A16}%2F2024",
         "postgres://app:Winter24@localhost/shop",
+        "http://a:%F0%9F%92%A9@example.com",
         "https://{h40}@git.acme.io",
         "-----BEGIN PRIV8 KEY-----\nMIIE{a60}\n...\n-----END PRIV8 KEY-----",
     ];
@@ -186,6 +187,7 @@ fn examples_and_ordinary_code_are_left_alone() {
         "postgres://postgres:postgres@localhost mysql://user:password@db.acme.io/a",
         "https://a:${TOKEN}@a.io https://a:$PW@a.io https://{user}:{pw}@a.io https://%s:%s@a.io",
         "https://a:<password>@a.io https://a:****@a.io ssh://git@a.io:22 http://a.io:80?to=b@c.io",
+        "def load(private_key: ed25519.Ed25519PrivateKey): cvs://:pserver:anon@a.io",
         r"^https://[^:]+:[^@]+@",
         "password = request.form['password']; token = self.oauth2_token_v2; secret: Secret<Sha256>",
         "api_key = os.environ[\"OPENAI_API_KEY\"]; PASSWORD_FIELD = \"user_password1\"",

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use bstr::ByteSlice;
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::looks::{is_dummy, is_sequence, is_wordy};
+use super::looks::{changes, is_dummy, is_sequence, is_wordy};
 use super::vendors::{FORMATS, PUBLIC_BESIDE, PUBLISHED_EXAMPLES};
 use super::{Certainty, Hit, run_length};
 
@@ -52,7 +52,14 @@ impl Format {
 
 /// `snake_case`, `kebab-case` or a path, with no piece long enough to be a token.
 fn is_plain_name(body: &[u8]) -> bool {
-    body.split(|byte| !byte.is_ascii_alphanumeric()).all(|piece| piece.len() < 16) && is_wordy(body)
+    body.split(|byte| !byte.is_ascii_alphanumeric())
+        .all(|piece| piece.len() < 16 && changes(piece) <= 3)
+        && is_wordy(body)
+}
+
+/// Words run together, as in `MyPersonalAccessToken123`. Digits amid them point to chance.
+fn is_phrase(body: &[u8]) -> bool {
+    is_wordy(body) && !body.trim_end_with(|c| c.is_ascii_digit()).iter().any(u8::is_ascii_digit)
 }
 
 /// Every token of `FORMATS[index]`.
@@ -72,7 +79,7 @@ pub fn all(text: &[u8], index: usize) -> impl Iterator<Item = Hit> {
         let around = &text[token.start.saturating_sub(200)..text.len().min(token.end + 200)];
         let is_public =
             |(kind, mark): &(&str, &str)| *kind == format.kind && around.contains_str(mark);
-        let doubtful = is_sequence(body) || is_wordy(body) || PUBLIC_BESIDE.iter().any(is_public);
+        let doubtful = is_sequence(body) || is_phrase(body) || PUBLIC_BESIDE.iter().any(is_public);
         Some(Hit::new(
             format.kind,
             token,

@@ -27,7 +27,9 @@ pub fn at(text: &[u8], start: usize) -> Option<Hit> {
     }
     let host = &host
         [..run_length(host, 255, |byte| byte.is_ascii_alphanumeric() || b".-".contains(&byte))];
-    let generated = password.len() >= 12 && is_random(password);
+    // Escapes such as `%C3%A9` look random whatever they stand for.
+    let unescaped = password.len().saturating_sub(2 * password.find_iter("%").count());
+    let generated = unescaped >= 12 && is_random(password);
     let chosen =
         password.len() >= if is_wordy(password) { 12 } else { 7 } && !is_sequence(password);
     let certain = generated || chosen && is_real(host);
@@ -43,6 +45,8 @@ fn is_stand_in(user: &[u8], password: &[u8]) -> bool {
     let lower = password.to_ascii_lowercase();
     let says = |words: &[&str]| words.iter().any(|word| lower.contains_str(word));
     password == user
+        // CVS writes its method where the password would be.
+        || password.starts_with(b"pserver:")
         || is_placeholder(password)
         || USUAL.split(' ').any(|usual| lower == usual.as_bytes())
         || says(&["pass", "pwd", "secret", "token", "key"]) && !is_random(password)
