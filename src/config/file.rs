@@ -114,7 +114,7 @@ table! {
         max_bytes: NonZeroU64,
         /// What becomes of a blocking finding that only one model made. Default `cross-check`.
         lone_findings: LoneFindings,
-        /// Extra passes with a focus each: `quality`, `guidelines`, `security`, or a mapping.
+        /// Passes with a focus each: `quality`, `guidelines`, `security`, or a mapping.
         specialists: Vec<NameOr<SpecialistFile>>,
         /// A command line that replaces the panel. It reads the diff and prints mmr's result JSON.
         engine: String,
@@ -134,7 +134,7 @@ pub struct SpecialistFile {
     pub name: String,
     /// What it looks for. The three built-in names have one already.
     pub focus: Option<String>,
-    /// The channel that plays it.
+    /// The member of the panel that plays it. Default: the first model.
     pub channel: Option<String>,
 }
 
