@@ -4,6 +4,7 @@
 //! Imports point one way, from `cli` down to `model`.
 
 pub mod agent;
+pub mod audit;
 pub mod bypass;
 pub mod candidate;
 pub mod checks;
@@ -12,7 +13,9 @@ pub mod config;
 pub mod context;
 pub mod error;
 pub mod findings;
+pub mod fix;
 pub mod git;
+pub mod github;
 pub mod install;
 pub mod model;
 pub mod report;

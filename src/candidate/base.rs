@@ -36,7 +36,7 @@ struct Published<'a> {
 }
 
 /// A named commit whose history is not the author's.
-type Parent = (String, ObjectId);
+pub type Parent = (String, ObjectId);
 
 impl Site<'_> {
     /// The base of `tips`: a commit, or the parents of the one that is being made.
@@ -71,7 +71,7 @@ impl Site<'_> {
     }
 
     /// Where `head` left `parent`, whoever wrote what came after.
-    pub(super) fn fork_point(&self, parent: Parent, head: &ObjectId) -> Result<Base> {
+    pub fn fork_point(&self, parent: Parent, head: &ObjectId) -> Result<Base> {
         let tips = std::slice::from_ref(head);
         self.base_under(tips, &self.repo.walk(tips, [&parent.1])?, &[parent])
     }
@@ -177,6 +177,7 @@ impl Site<'_> {
         let only = parents.first().filter(|(_, tip)| parents.iter().all(|(_, other)| other == tip));
         let commits = listed(edge.iter().map(ObjectId::short), 3);
         let label = match at_tip.or(only) {
+            Some((name, tip)) if name == tip.as_str() => commits,
             Some((name, _)) => format!("{name} ({commits})"),
             None if parents.is_empty() => format!("({commits})"),
             None => format!("the trunk ({commits})"),

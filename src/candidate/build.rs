@@ -254,7 +254,7 @@ impl<'a> Builder<'a> {
         let old = if content::is_binary(&path, &old) && !is_binary { Vec::new() } else { old };
         let (old_text, new_text) = (scan_bytes(&old), scan_bytes(&new));
         hits.extend(screen::new_secrets(&path, &old_text.secrets, &new_text, "the change"));
-        hits.extend(screen::secret_file(&change, &new));
+        hits.extend(screen::secret_file(&change, &old, &new).filter(|_| change.new.is_some()));
         if is_binary {
             return Ok(excluded.unwrap_or_else(|| left_out(content::BINARY)));
         }
@@ -317,7 +317,14 @@ impl<'a> Builder<'a> {
                 let line = hit.claim.location.line.filter(|_| hit.excerpt.is_some());
                 hit.excerpt = line.and_then(|line| patch.excerpt(line, false));
             }
-            hits.extend(screen::secret_file(&patch.change, file.new.text.as_bytes()));
+            hits.extend(
+                screen::secret_file(
+                    &patch.change,
+                    file.old.text.as_bytes(),
+                    file.new.text.as_bytes(),
+                )
+                .filter(|_| patch.change.new.is_some()),
+            );
             if is_setting(&name) && in_scope {
                 candidate.settings.push((name.clone(), self.supplied_setting_id(&name, &patch)));
             }

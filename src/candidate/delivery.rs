@@ -18,11 +18,16 @@ pub enum Input {
     Staged,
     /// Base to HEAD.
     Committed,
-    /// From where `head` left `base`. The name is the branch under which it is followed.
+    /// From where `head` left `base`.
     Range {
         base: String,
         head: String,
-        name: Option<String>,
+    },
+    /// The same for a pull request, whose findings are followed under `branch`.
+    Pull {
+        base: (String, ObjectId),
+        head: ObjectId,
+        branch: String,
     },
     Diff(Vec<u8>),
     Push(Destination, PushedRef),
@@ -107,16 +112,23 @@ impl Site<'_> {
             Input::Committed => {
                 Delivery::new(head.name(), own_base()?, Subject::Tree(self.head_commit()?.clone()))
             }
-            Input::Range { base, head: revision, name } => {
+            Input::Range { base, head: revision } => {
                 let commit = match revision.as_str() {
                     "HEAD" => self.head_commit()?.clone(),
                     _ => self.repo.resolve(revision)?,
                 };
                 let branch = if revision == "HEAD" { head.name() } else { revision };
-                let branch = name.as_deref().unwrap_or(branch);
                 let is_checkout = head.commit.as_ref() == Some(&commit);
                 let base = named_base(base, &commit)?;
                 Delivery { is_checkout, ..Delivery::new(branch, base, Subject::Tree(commit)) }
+            }
+            Input::Pull { base, head: commit, branch } => {
+                let (base, is_checkout) =
+                    (self.fork_point(base.clone(), commit)?, head.commit.as_ref() == Some(commit));
+                Delivery {
+                    is_checkout,
+                    ..Delivery::new(branch, base, Subject::Tree(commit.clone()))
+                }
             }
             Input::Diff(diff) => {
                 let (label, trusted) = ("the diff's old side".to_owned(), own_base()?.trusted);

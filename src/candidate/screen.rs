@@ -65,17 +65,17 @@ pub fn new_secrets(path: &RepoPath, old: &[Secret], new: &Scanned, place: &str) 
     fresh.take(100).map(found).collect()
 }
 
-/// A file that is named like a secret and is new to the repository.
-pub fn secret_file(change: &FileChange, content: &[u8]) -> Option<Hit> {
+/// A file that is named like a secret, and is new or was harmless before.
+pub fn secret_file(change: &FileChange, old: &[u8], new: &[u8]) -> Option<Hit> {
     let path = &change.path;
-    let is_new = change.old.is_none() && checks::named_like_secret(path);
+    let holds_one = |content| checks::is_secret_file(path, &String::from_utf8_lossy(content));
     let words = Words {
         severity: Severity::P1,
         description: "This file is named like one that holds secrets, and it is being delivered.",
         suggestion: &format!("Untrack it with `git rm --cached`, and ignore it. {REWRITE}"),
         impact: "Anyone who can read the repository gets what it holds.",
     };
-    (is_new && checks::is_secret_file(path, &String::from_utf8_lossy(content)))
+    (checks::named_like_secret(path) && holds_one(new) && (change.old.is_none() || !holds_one(old)))
         .then(|| hit(Check::Secret, &[path.as_bytes()], Location::new(path.clone(), None), words))
 }
 
@@ -120,7 +120,7 @@ impl checks::Layout for Checkout<'_> {
 
 pub fn forgotten(patch: &Patch, text: &Redacted, checkout: &Checkout) -> Vec<Hit> {
     let path = patch.path();
-    let is_added = |line| patch.added().any(|added| added.new == line);
+    let added: HashSet<_> = patch.added().map(|line| line.new).collect();
     let imports = checks::forgotten_files(path, text, checkout).into_iter();
     let found = |import: checks::Forgotten| {
         let file = &import.file;
@@ -136,7 +136,7 @@ pub fn forgotten(patch: &Patch, text: &Redacted, checkout: &Checkout) -> Vec<Hit
             text,
         )
     };
-    imports.filter(|import| is_added(import.line)).map(found).collect()
+    imports.filter(|import| added.contains(&import.line)).map(found).collect()
 }
 
 fn secrets_in_message(message: &str, place: &str) -> Vec<Hit> {
@@ -169,7 +169,9 @@ pub fn secrets_in(
         }
         let content = load(change.new.as_ref())?;
         let is_renamed = || changes.iter().any(|old| old.new.is_none() && old.old == change.new);
-        hits.extend(secret_file(change, &content).filter(|_| !is_renamed()));
+        if checks::named_like_secret(&change.path) && !is_renamed() {
+            hits.extend(secret_file(change, &load(change.old.as_ref())?, &content));
+        }
         let scanned = scan_bytes(&content);
         if scanned.secrets.is_empty() {
             continue;

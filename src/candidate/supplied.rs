@@ -66,7 +66,7 @@ fn convert(file: &FilePatch<[u8]>) -> Supplied {
     };
     let side = |mode: Option<&FileMode>| {
         let mode = match mode {
-            Some(FileMode::Executable) => 0o100755,
+            Some(FileMode::Executable) => Side::EXECUTABLE,
             Some(FileMode::Symlink) => Side::SYMLINK,
             Some(FileMode::Gitlink) => Side::SUBMODULE,
             Some(FileMode::Regular) | None => Side::FILE,

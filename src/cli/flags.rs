@@ -127,6 +127,9 @@ pub enum ReportFormat {
     #[default]
     Text,
     Json,
+    Markdown,
+    Sarif,
+    Html,
 }
 
 impl ReportFormat {
@@ -138,6 +141,9 @@ impl ReportFormat {
         match self {
             Self::Text => ui.say_styled(&report::text::review(&reviewed.report)),
             Self::Json => ui.json(&reviewed.report),
+            Self::Markdown => ui.say(report::markdown::review(&reviewed.report).trim_end()),
+            Self::Sarif => ui.json(&report::sarif::review(&reviewed.report)),
+            Self::Html => ui.say(report::html::page(&reviewed.report, &reviewed.candidates, None)),
         }
     }
 }

@@ -3,14 +3,17 @@
 mod accept;
 mod ack;
 mod agent;
+mod audit;
 mod cancel;
 mod dispute;
 mod doctor;
 mod explain;
+mod fix;
 mod flags;
 mod hook;
 mod install;
 mod log;
+mod pr;
 mod progress;
 mod reconcile;
 mod review;
@@ -53,6 +56,10 @@ enum Command {
     Log(log::Args),
     Explain(explain::Args),
     Reconcile(reconcile::Args),
+    Fix(Box<fix::Args>),
+    Audit(Box<audit::Args>),
+    #[command(subcommand)]
+    Pr(pr::Args),
     Doctor(doctor::Args),
     ShellInit(shell_init::Args),
     #[command(subcommand, hide = true)]
@@ -122,6 +129,9 @@ fn run(command: Command, ui: &Ui) -> Result<Outcome> {
         Command::Log(args) => log::run(args, cx, ui),
         Command::Explain(args) => explain::run(args, cx, ui),
         Command::Reconcile(args) => reconcile::run(args, cx, ui),
+        Command::Fix(args) => fix::run(*args, cx, ui),
+        Command::Audit(args) => audit::run(*args, cx, ui),
+        Command::Pr(args) => pr::run(args, cx, ui),
         Command::Hook(hook) => hook::run(hook, cx, ui),
     }
 }

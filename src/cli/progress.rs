@@ -136,6 +136,7 @@ impl Progress for Display<'_> {
                     "is already reading this".to_owned()
                 });
             }
+            Event::Stage(stage) => self.say(stage),
             Event::Tick => {}
             Event::Finished => {
                 std::mem::take(&mut self.reviewers)

@@ -51,7 +51,6 @@ pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
             findings.iter().for_each(|finding| ui.say_styled(&text::finding(finding)));
             ui.say(format!("{} merged into {}.", counted(given, "finding"), findings.len()));
         }
-        #[allow(unreachable_patterns)]
         _ => {
             return Err(Error::new(
                 "that format needs a review",

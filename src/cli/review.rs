@@ -6,12 +6,13 @@ use super::{Outcome, Ui};
 use crate::candidate::Input;
 use crate::context::Context;
 use crate::error::Result;
+use crate::github::{PullRequest, reminder};
 use crate::model::{FileStatus, Trigger, listed, sized};
 use crate::review::{Effort, Prepared, Request, Reviewed, Workspace};
 
 /// Review now; with no input flag, everything from the base to the working tree
 #[derive(Debug, clap::Args)]
-#[command(group = clap::ArgGroup::new("input").args(["staged", "base", "diff"]))]
+#[command(group = clap::ArgGroup::new("input").args(["staged", "base", "diff", "pr"]))]
 pub struct Args {
     /// Ask only about these files and directories
     paths: Vec<PathBuf>,
@@ -24,6 +25,9 @@ pub struct Args {
     /// The head for --base [default: HEAD]
     #[arg(long, value_name = "REF", requires = "base")]
     head: Option<String>,
+    /// A pull request, against its own base [default: this branch's]
+    #[arg(long, value_name = "N|URL")]
+    pr: Option<Option<String>>,
     /// A unified diff in a file, or - for standard input
     #[arg(long, value_name = "FILE")]
     diff: Option<PathBuf>,
@@ -55,15 +59,21 @@ pub struct Args {
 pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
     let workspace =
         if args.diff.is_some() { Workspace::open_anywhere(cx)? } else { Workspace::open(cx)? };
+    let pull = args
+        .pr
+        .map(|selector| PullRequest::find(&workspace, selector.as_deref())?.fetch(&workspace))
+        .transpose()?;
     let input = match (&args.diff, args.base) {
+        _ if let Some(fetched) = &pull => fetched.input(),
         (Some(file), _) => Input::Diff(read_input(cx, file)?),
         (_, Some(base)) => {
-            Input::Range { base, head: args.head.unwrap_or_else(|| "HEAD".to_owned()), name: None }
+            Input::Range { base, head: args.head.unwrap_or_else(|| "HEAD".to_owned()) }
         }
         _ if args.staged => Input::Staged,
         _ => Input::WorkingTree { base: None },
     };
-    let mut request = Request::new(input, Trigger::Review);
+    let mut request =
+        Request::new(input, if pull.is_some() { Trigger::PullRequest } else { Trigger::Review });
     request.paths =
         args.paths.iter().map(|path| workspace.repo_path(path)).collect::<Result<_>>()?;
     request.options = args.panel.into_options(cx)?;
@@ -80,6 +90,7 @@ pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
         show_plan(&reviewed, format, ui);
         return Ok(Outcome::Done);
     }
+    pull.iter().for_each(|fetched| reminder::note_reviewed(&workspace, fetched.pull.number));
     format.show(&reviewed, ui);
     Ok(Outcome::Verdict(reviewed.report.verdict))
 }

@@ -3,6 +3,8 @@ use super::{Outcome, Ui};
 use crate::bypass;
 use crate::context::Context;
 use crate::error::Result;
+use crate::github::feedback;
+use crate::github::reminder::{self, Created};
 use crate::model::{DecisionKind, FileStatus, Step, counted, listed};
 use crate::report::{spent, text};
 use crate::review::status::{self, Status};
@@ -28,16 +30,30 @@ pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
     if let Err(error) = bypass::push::scan_moved(&workspace) {
         ui.warn(error.message);
     }
-    let status = status::of_checkout(&workspace)?;
+    let (mut status, pending) = (status::of_checkout(&workspace)?, reminder::pending(&workspace));
+    status.report.reconciled_findings.extend(feedback::stored(&workspace, workspace.branch()?));
     match args.format {
-        ReportFormat::Json => ui.json(&status),
-        ReportFormat::Text => show(status, ui),
+        ReportFormat::Json => {
+            let mut json = serde_json::json!(status);
+            json["unreviewed_pull_requests"] = serde_json::json!(pending);
+            ui.json(&json);
+        }
+        ReportFormat::Text => {
+            show(status, ui);
+            for Created { number, branch, .. } in pending {
+                ui.say(format!("pull request {number} ({branch}) waits for its review: mmr-hooks review --pr {number}"));
+            }
+        }
+        format => format.show(
+            &Reviewed { report: status.report, candidates: status.candidates, planned: Vec::new() },
+            ui,
+        ),
     }
     super::hook::remind(&workspace, ui);
     Ok(Outcome::Done)
 }
 
-fn show(Status { mut report, needs_review, running, today }: Status, ui: &Ui) {
+fn show(Status { mut report, needs_review, running, today, .. }: Status, ui: &Ui) {
     if needs_review && report.open_findings().next().is_none() {
         report.decisions.retain(|decision| {
             !matches!(decision.kind, DecisionKind::Floor | DecisionKind::Engine)

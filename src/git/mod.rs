@@ -5,6 +5,7 @@
 
 mod changes;
 mod command;
+mod commits;
 mod history;
 mod hooks;
 mod objects;
@@ -14,6 +15,7 @@ mod snapshot;
 
 pub use changes::{Edit, edits};
 pub use command::Git;
+pub use commits::Entry;
 pub use history::{Commit, Push};
 pub use objects::{Objects, Peeled};
 pub use refs::{Head, Refs};

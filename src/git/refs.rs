@@ -106,10 +106,18 @@ impl Repo {
         Ok(listing.lines().filter_map(branch).collect())
     }
 
-    /// Fetches the objects of remote refs, and changes no ref here.
-    pub fn fetch(&self, remote: &str, wanted: &[&str]) -> Result<()> {
+    /// Where a remote's ref is now.
+    pub fn tip_at(&self, remote: &str, name: &str) -> Result<Option<ObjectId>> {
+        let listing = self.git(["ls-remote", "--end-of-options", remote, name]).text()?;
+        let exact =
+            listing.lines().filter_map(|line| line.split_once('\t')).find(|each| each.1 == name);
+        Ok(exact.and_then(|(tip, _)| ObjectId::parse(tip)))
+    }
+
+    /// Fetches the objects of a remote's ref, and changes no ref here.
+    pub fn fetch(&self, remote: &str, wanted: &str) -> Result<()> {
         let flags = ["--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap="];
         let fetch = self.git(["fetch", "-q", "--no-auto-gc"]).args(flags);
-        fetch.args(["--end-of-options", remote]).args(wanted).bytes().map(drop)
+        fetch.args(["--end-of-options", remote, wanted]).bytes().map(drop)
     }
 }

@@ -30,9 +30,13 @@ impl Repo {
         self.start_scan()?.finish()
     }
 
-    pub fn start_scan(&self) -> Result<Scan> {
+    pub(super) fn status(&self) -> Git {
         let flags = ["--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty"];
-        let status = self.git(["status"]).args(flags);
+        self.git(["status"]).args(flags)
+    }
+
+    pub fn start_scan(&self) -> Result<Scan> {
+        let status = self.status();
         let thread = std::thread::Builder::new().spawn(|| status.bytes());
         Ok(Scan(thread.on("start a thread to scan", &self.root)?))
     }

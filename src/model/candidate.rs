@@ -126,6 +126,15 @@ impl File {
         }
     }
 
+    /// The size of what a reviewer would have to read.
+    pub fn bytes(&self) -> u64 {
+        match &self.content {
+            Content::Text { patch, .. } => patch.bytes() as u64,
+            Content::Unreadable { bytes, .. } => *bytes,
+            Content::LeftOut { .. } => 0,
+        }
+    }
+
     pub fn id(&self) -> Digest {
         match &self.content {
             Content::Text { patch, .. } => patch.id.0,

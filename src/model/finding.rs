@@ -29,6 +29,8 @@ pub struct Finding {
     pub threads: Vec<FindingKey>,
     /// The content of the files that it is about.
     pub version: Digest,
+    /// The name under which it is followed. Empty for a finding that is not.
+    pub branch: String,
 }
 
 impl Finding {
@@ -47,6 +49,7 @@ impl Finding {
             excerpt: None,
             threads: Vec::new(),
             version: merged.finding_key.0,
+            branch: String::new(),
             merged,
         }
     }

@@ -35,6 +35,7 @@ pub struct Side {
 
 impl Side {
     pub const FILE: u32 = 0o100644;
+    pub const EXECUTABLE: u32 = 0o100755;
     pub const DIRECTORY: u32 = 0o040000;
     pub const SYMLINK: u32 = 0o120000;
     pub const SUBMODULE: u32 = 0o160000;

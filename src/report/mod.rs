@@ -1,6 +1,10 @@
 //! Turns results into text for people and programs. Nothing here prints.
 
+pub mod fix;
+pub mod html;
 mod inert;
+pub mod markdown;
+pub mod sarif;
 pub mod text;
 mod wording;
 

@@ -107,3 +107,33 @@ pub fn next_steps(report: &Report, for_agent: bool) -> Vec<Step> {
     steps.retain(|step| seen.insert((step.purpose.clone(), step.command.clone())));
     steps
 }
+
+/// Makes one report of two stages of a review.
+pub fn join_reports(report: &mut Report, other: Report, cx: &crate::context::Context) {
+    let findings = &mut report.reconciled_findings;
+    let new = other
+        .reconciled_findings
+        .into_iter()
+        .filter(|new| findings.iter().all(|old| old.key() != new.key()));
+    findings.extend(new.collect::<Vec<_>>());
+    findings.sort_by_key(|finding| (finding.standing, finding.claim().severity));
+    (1..)
+        .zip(findings.iter_mut())
+        .for_each(|(number, finding)| finding.id = format!("F-{number:03}"));
+    report.advisory_count =
+        findings.iter().filter(|finding| finding.standing == Standing::Advisory).count();
+    report.resolved_findings.extend(other.resolved_findings);
+    report.decisions.extend(
+        other
+            .decisions
+            .into_iter()
+            .filter(|new| !report.decisions.contains(new))
+            .collect::<Vec<_>>(),
+    );
+    report.per_channel.extend(other.per_channel);
+    report.metadata.usage += other.metadata.usage;
+    report.verdict = report.verdict.max(other.verdict);
+    report.approved = report.verdict.passes();
+    report.summary = summary(report);
+    report.next = next_steps(report, cx.inside_agent());
+}

@@ -210,8 +210,9 @@ pub fn dispute(
         );
         return Err(Error::new("only a finding of the panel's can be disputed", hint));
     }
-    let (mut prepared, options) = Prepared::again(workspace, &report)?;
-    prepared.object(&finding, &reason);
+    let (prepared, options) = Prepared::again(workspace, &report)?;
+    let prepared =
+        prepared.objecting(&[(finding.clone(), super::Objection { reason, is_final: false })]);
     Ok((finding, prepared.review(&options, progress)?))
 }
 

@@ -4,10 +4,10 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
+use super::Effort;
 use super::outcome::{Outcome, limits, seconds, unsent};
 use super::plan::unread_key;
 use super::run::{Asking, Run};
-use super::{Effort, Event};
 use crate::checks::redact;
 use crate::config::Channel;
 use crate::findings::{combine, key_of};
@@ -165,10 +165,8 @@ fn consult(
     let diff = redact(&patches().map(|patch| patch.diff()).collect::<String>());
     let (source, launcher) = (engine.name.as_str(), asking.launcher);
     *usage += Usage { calls: 1, bytes_sent: diff.len() as u64, ..Usage::default() };
-    asking.progress.on(Event::Queued { calls: vec![(source, 1)], files: patches().count() });
-    asking.progress.on(Event::Started { source });
-    let result = super::progress::while_waiting(asking.progress, || launcher.engine(engine, &diff));
-    asking.progress.on(Event::Finished);
+    let result =
+        super::while_waiting(asking.progress, source, || {}, || launcher.engine(engine, &diff));
     result.map(|result| Ruling {
         verdict: result.verdict,
         summary: result.summary,

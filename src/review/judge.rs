@@ -127,6 +127,7 @@ impl Judge<'_> {
     fn described(&self, mut finding: Finding, threads: &[&Thread]) -> Finding {
         let versions: BTreeSet<_> = threads.iter().map(|thread| thread.version).collect();
         finding.version = Digest::of(versions);
+        finding.branch.clone_from(&self.scene.candidate.branch);
         finding.threads = threads.iter().map(|thread| thread.key()).collect();
         finding.unverified = threads.iter().all(|thread| thread.last.anchor == Anchor::Unverified);
 

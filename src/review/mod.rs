@@ -31,11 +31,15 @@ mod threads;
 pub mod trust;
 mod workspace;
 
+pub use advice::join_reports;
 pub use judge::finding_of;
+pub use outcome::enough_for;
 pub use panel::Brief;
 pub use prepared::{Planned, Prepared, Reviewed};
 pub use progress::{Event, Progress, Silent, while_waiting};
+pub use question::Objection;
 pub use request::{Effort, Options, Request, Trusting};
+pub use shard::SHARD_BYTES;
 pub use workspace::Workspace;
 
 use crate::checks::redact;

@@ -29,6 +29,11 @@ pub fn seconds(duration: Duration) -> String {
     format!("{:.1}s", duration.as_secs_f64())
 }
 
+/// A round limit that lets this many bytes through.
+pub fn enough_for(bytes: u64) -> u64 {
+    (bytes + bytes / 10).next_multiple_of(100_000)
+}
+
 impl Outcome {
     /// The first rule that matches wins.
     pub fn verdict(&self) -> Verdict {
@@ -138,10 +143,7 @@ pub fn limits(
         );
         let go_ahead = Step::new(
             "review it all",
-            format!(
-                "mmr-hooks review --max-bytes {}",
-                (total + total / 10).next_multiple_of(100_000)
-            ),
+            format!("mmr-hooks review --max-bytes {}", enough_for(total)),
         );
         let files: Vec<_> = sizes.iter().map(|&(file, _)| &candidate.files[file]).collect();
         decisions.push(decision(

@@ -83,6 +83,18 @@ impl Panel {
 
         let first_model =
             channels.iter().find(|channel| channel.is_model()).map(|c| c.name.as_str());
+        let named =
+            config.review.specialists.iter().filter_map(|specialist| specialist.channel.as_ref());
+        let is_chosen = |name: &&String| channels.iter().any(|channel| channel.name == **name);
+        if let Some(name) =
+            named.filter(|_| options.channels.is_empty()).find(|name| !is_chosen(name))
+        {
+            let message = format!("a specialist runs on `{name}`, which is not in the panel");
+            return Err(Error::new(
+                message,
+                "enable that channel, or name another under `review.specialists`",
+            ));
+        }
         let mut readers = Vec::new();
         for channel in &channels {
             let specialists = config.review.specialists.iter().filter(|specialist| {

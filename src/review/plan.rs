@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::coverage::Coverage;
 use super::judge::{Judge, Judged, Rules};
 use super::panel::{Panel, Reader};
-use super::question::{Ask, Part, Question};
+use super::question::{Ask, Objection, Part, Question};
 use super::scene::Scene;
 use super::threads::{self, Thread};
 use super::{context, delta, shard};
 use crate::config::LoneFindings;
 use crate::model::{Content, Digest, Failure, FailureKind, FindingKey, Memory, Occasion, PatchId};
-use crate::model::{ReaderId, Redacted, Standing};
+use crate::model::{ReaderId, Standing};
 
 /// What this run has met with so far. None of it is kept.
 #[derive(Debug, Default)]
@@ -22,7 +22,7 @@ pub struct Attempt {
     /// How many calls, here or in a review that this one has joined, are about each patch.
     pub asking: HashMap<(ReaderId, PatchId), usize>,
     /// The author's objections, by thread.
-    pub objections: HashMap<FindingKey, Redacted>,
+    pub objections: HashMap<FindingKey, Objection>,
 }
 
 impl Attempt {
@@ -139,7 +139,9 @@ impl<'a> Planner<'a> {
                 let failure =
                     self.attempt.failures.get(&member.id).filter(|_| member.model() == missing);
                 failure.is_some_and(|f| {
-                    f.kind != FailureKind::NotInstalled || self.panel.compensate_missing
+                    f.kind != FailureKind::NotInstalled
+                        || self.panel.compensate_missing
+                        || member.channel.required
                 })
             };
             let left = self.panel.members().filter(needs_stand_in).flat_map(|member| {
@@ -196,8 +198,12 @@ impl<'a> Planner<'a> {
         for (judged, thread) in
             findings.iter().flat_map(|each| each.threads.iter().map(move |&t| (each, t)))
         {
-            let objection =
-                self.attempt.objections.get(&thread.key()).filter(|_| !thread.disputed).cloned();
+            let objection = self
+                .attempt
+                .objections
+                .get(&thread.key())
+                .filter(|each| each.is_final || !thread.disputed)
+                .cloned();
             let is_due = !thread.settled && judged.finding.standing <= Standing::Accepted;
             if objection.is_none()
                 && (!is_due || thread.homes.iter().all(|&home| self.is_accepted(home)))

@@ -11,7 +11,7 @@ use super::judge::Rules;
 use super::outcome::{Outcome, seconds};
 use super::panel::Panel;
 use super::plan::Attempt;
-use super::question::{Part, Question};
+use super::question::{Objection, Part, Question};
 use super::run::{Asking, Run, Tally};
 use super::scene::{Scene, Texts};
 use super::trust::InForce;
@@ -41,7 +41,7 @@ pub struct Prepared<'w> {
     job_id: String,
     began: Instant,
     /// The author's objections, by thread.
-    objections: HashMap<FindingKey, Redacted>,
+    objections: HashMap<FindingKey, Objection>,
     /// Findings from reviewers that are not ours, by source.
     pub(super) outside: Vec<(String, Vec<Claim>)>,
 }
@@ -83,11 +83,13 @@ impl<'w> Prepared<'w> {
         let local = match request.input {
             _ if !delivery.is_checkout || repo.is_bare => None,
             Input::Push(..) => Some(workspace.local_changes()?),
-            Input::Staged | Input::Committed | Input::Range { .. } => Some(git::LocalChanges {
-                staged: matches!(request.input, Input::Staged),
-                modified: Vec::new(),
-                untracked: repo.untracked()?,
-            }),
+            Input::Staged | Input::Committed | Input::Range { .. } | Input::Pull { .. } => {
+                Some(git::LocalChanges {
+                    staged: matches!(request.input, Input::Staged),
+                    modified: Vec::new(),
+                    untracked: repo.untracked()?,
+                })
+            }
             Input::WorkingTree { .. } | Input::Diff(_) | Input::Everything => None,
         };
         let untracked = local.iter().flat_map(|local| local.untracked.iter().cloned()).collect();
@@ -168,9 +170,18 @@ impl<'w> Prepared<'w> {
         }
     }
 
-    /// Has the finding's reviewers hear the author's reason against it.
-    pub fn object(&mut self, finding: &crate::model::Finding, reason: &Redacted) {
-        self.objections.extend(finding.threads.iter().map(|&thread| (thread, reason.clone())));
+    /// Has each finding's reviewers hear the reason against it.
+    pub fn objecting(mut self, objections: &[(crate::model::Finding, Objection)]) -> Self {
+        for (finding, objection) in objections {
+            self.objections
+                .extend(finding.threads.iter().map(|&thread| (thread, objection.clone())));
+        }
+        self
+    }
+
+    /// Other candidates, under the same config.
+    pub fn with_candidates(&self, candidates: Vec<Candidate>) -> Self {
+        Self::of(self.workspace, candidates, self.in_force.clone(), self.trigger)
     }
 
     pub fn config(&self) -> &Config {
@@ -179,21 +190,18 @@ impl<'w> Prepared<'w> {
 
     pub fn review(self, options: &Options, progress: &mut dyn Progress) -> Result<Reviewed> {
         let mut options = options.clone();
-        let mut spent = Vec::new();
+        let mut passed = None;
         if let Some(brief) = options.first.take() {
             let first = Options { brief: Some(brief), ..options.clone() };
             let (report, planned) = self.report(&first, progress)?;
             if !report.verdict.passes() {
                 return Ok(self.finish(report, planned, &first));
             }
-            spent.push(report);
+            passed = Some(report);
         }
         let (mut report, planned) = self.report(&options, progress)?;
-        for first in spent {
-            report.metadata.usage += first.metadata.usage;
-            report.verdict = report.verdict.max(first.verdict);
-            report.per_channel.extend(first.per_channel);
-            report.summary = advice::summary(&report);
+        if let Some(first) = passed {
+            advice::join_reports(&mut report, first, &self.workspace.cx);
         }
         Ok(self.finish(report, planned, &options))
     }

@@ -28,6 +28,8 @@ pub enum Event<'a> {
     Joining {
         job_id: &'a str,
     },
+    /// A command of several stages has begun the next.
+    Stage(&'a str),
     /// Sent a few times a second while waiting.
     Tick,
     Finished,
@@ -43,18 +45,27 @@ impl Progress for Silent {
     fn on(&mut self, _: Event<'_>) {}
 }
 
-/// Keeps the ticks coming while `work` blocks.
-pub fn while_waiting<T: Send>(progress: &mut dyn Progress, work: impl FnOnce() -> T + Send) -> T {
+/// Shows `source` at work, and keeps the ticks coming, while `work` blocks.
+pub fn while_waiting<T: Send>(
+    progress: &mut dyn Progress,
+    source: &str,
+    mut on_tick: impl FnMut(),
+    work: impl FnOnce() -> T + Send,
+) -> T {
+    progress.on(Event::Queued { calls: vec![(source, 1)], files: 0 });
+    progress.on(Event::Started { source });
     let (running, ended) = std::sync::mpsc::channel::<()>();
     std::thread::scope(|scope| {
         let worker = scope.spawn(move || {
             let _until_done = running;
             work()
         });
-        let tick = std::time::Duration::from_millis(200);
+        let tick = std::time::Duration::from_millis(100);
         while ended.recv_timeout(tick) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
+            on_tick();
             progress.on(Event::Tick);
         }
+        progress.on(Event::Finished);
         worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }

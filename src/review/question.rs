@@ -45,8 +45,15 @@ pub struct Delta {
 pub struct Ask {
     pub thread: Thread,
     pub occasion: Occasion,
-    /// The author's reason, in a dispute.
-    pub objection: Option<Redacted>,
+    pub objection: Option<Objection>,
+}
+
+/// The author's or the fixer's reason against a finding.
+#[derive(Debug, Clone)]
+pub struct Objection {
+    pub reason: Redacted,
+    /// Whether the reviewer has to settle the matter now.
+    pub is_final: bool,
 }
 
 impl Part {

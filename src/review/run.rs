@@ -318,5 +318,8 @@ impl<'a> Run<'a> {
         self.workspace.cache.keep_reply(&patches, &readings, &opinions);
         self.tally.read_now.extend(patches.iter().map(|patch| patch.id));
         self.memory.learn(readings, opinions);
+        for ask in question.asks() {
+            self.attempt.objections.remove(&ask.thread.key());
+        }
     }
 }

@@ -57,9 +57,15 @@ struct Follower<'a> {
 
 /// The threads about this candidate's files, open or closed, in the order of their keys.
 pub fn follow(scene: &Scene, memory: &Memory, panel: &Panel) -> Vec<Thread> {
-    let is_audit = scene.candidate.branch == AUDIT_BRANCH;
+    // An audit's findings stay with the phase or the story that they were made for.
+    let branch = &scene.candidate.branch;
+    let is_apart = |name: &str| name.starts_with(AUDIT_BRANCH);
     let mut histories = BTreeMap::<_, Vec<_>>::new();
-    for opinion in memory.opinions.iter().filter(|each| (each.branch == AUDIT_BRANCH) == is_audit) {
+    for opinion in memory
+        .opinions
+        .iter()
+        .filter(|each| each.branch == *branch || !(is_apart(branch) || is_apart(&each.branch)))
+    {
         histories.entry(opinion.thread).or_default().push(opinion);
     }
     let follower = Follower { scene, memory, panel, renamed: renamed(scene, memory) };

@@ -91,7 +91,7 @@ impl Approval {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct InForce {
     pub config: Config,
     /// What the project file would run or reach, and does not until the user approves it.

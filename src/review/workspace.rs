@@ -12,7 +12,7 @@ use crate::config::{self, Config, Layer};
 use crate::context::Context;
 use crate::error::{Error, OnFile, Result};
 use crate::git::{LocalChanges, Objects, Refs, Repo, Scan};
-use crate::model::{RepoPath, Report};
+use crate::model::{Base, ObjectId, RepoPath, Report};
 use crate::reviewer::Launcher;
 use crate::store::{Cache, Event, Installation, Journal};
 
@@ -134,6 +134,16 @@ impl Workspace {
             refs: self.refs()?,
             trunks: Trunks::new(trunks, remotes)?,
         })
+    }
+
+    /// Where `head` left the named commit.
+    pub fn fork_point(
+        &self,
+        objects: &Objects,
+        parent: (String, ObjectId),
+        head: &ObjectId,
+    ) -> Result<Base> {
+        self.site(objects, &[])?.fork_point(parent, head)
     }
 
     pub fn launcher(&self, config: &Config) -> Launcher {

@@ -83,7 +83,7 @@ fn sightings(report: &Report) -> Vec<Sighting> {
         let sighting = |&thread| Sighting {
             thread,
             finding: finding.key(),
-            branch: report.metadata.branch.clone(),
+            branch: finding.branch.clone(),
             version: finding.version,
             attempts: finding.attempts,
             standing,
