@@ -1,19 +1,19 @@
 //! The objection, if any, to a command that an agent is about to run.
 
 use crate::context::Context;
+use crate::error::Result;
 use crate::git::Repo;
 
 use super::intent::{self, GitCall, Operation};
 use super::options::Parsed;
-use super::rehearsal::Rehearsal;
+use super::rehearsal::{self, Rehearsal};
 use super::shell::{self, Invocation};
 use super::{Agent, Event, Objection, gated_repo, surroundings};
 
 const MAX_ALIAS_DEPTH: usize = 4;
 
 pub fn guard(cx: &Context, agent: Agent, event: &Event) -> Option<Objection> {
-    let calls = super::invocations(cx, event, &["git", "gh", "mmr"]);
-    let calls: Vec<_> = calls.into_iter().flat_map(|call| unaliased(cx, call, 0)).collect();
+    let calls = commands(cx, event);
     let mut starts_repository = false;
     let mut objections = Vec::new();
     for call in &calls {
@@ -34,6 +34,16 @@ pub fn guard(cx: &Context, agent: Agent, event: &Event) -> Option<Objection> {
         return Some(Objection::Deny(stop));
     }
     worst.filter(|it| agent.can_ask() || matches!(it, Objection::Deny(_)))
+}
+
+/// Finishes what [`guard`] began for an agent that runs no git hooks.
+pub fn conclude(cx: &Context, agent: Agent, event: &Event) -> Result<()> {
+    if agent.runs_git_hooks() { Ok(()) } else { rehearsal::conclude(cx, &commands(cx, event)) }
+}
+
+fn commands(cx: &Context, event: &Event) -> Vec<Invocation> {
+    let calls = super::invocations(cx, event, &["git", "gh", "mmr"]);
+    calls.into_iter().flat_map(|call| unaliased(cx, call, 0)).collect()
 }
 
 /// What a git alias stands for; anything else as it is.

@@ -12,7 +12,7 @@ mod settings;
 mod shell;
 mod wrappers;
 
-pub use guard::guard;
+pub use guard::{conclude, guard};
 pub use protocol::{Agent, Event, Moment, Objection};
 pub use reminder::{remind_agent, remind_person};
 pub use settings::{OURS, is_wired};

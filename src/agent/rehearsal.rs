@@ -3,7 +3,7 @@
 //! The command has not run yet, so its `git add` and `git commit` are played on a copy of the
 //! index, and the hooks are then called as git would call them.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -11,6 +11,7 @@ use std::process::Stdio;
 use crate::context::Context;
 use crate::error::{Error, OnFile, Result};
 use crate::git::{Git, Repo};
+use crate::store::GatedPushes;
 
 use super::intent::{GitCall, Operation};
 use super::options::{Grammar, Parsed};
@@ -55,17 +56,15 @@ impl Rehearsal {
     }
 
     fn play_git(&mut self, cx: &Context, git: &GitCall) -> Result<()> {
-        let mut cx = surroundings(cx, &git.call);
-        cx.env.insert("GEMINI_CLI".into(), "1".into());
-        cx.env.extend(git.call.env.get("MMR_BYPASS").map(|it| ("MMR_BYPASS".into(), it.into())));
+        let cx = as_hook(cx, git);
         let Some(repo) = gated_repo(&cx) else { return Ok(()) };
         // Config hooks run in that shell all the same, and would log the bypass again.
         if cx.var("MMR_BYPASS").is_some() && repo.runs_config_hooks()? {
             return Ok(());
         }
         let stage = match self.stages.entry(repo.root.clone()) {
-            std::collections::btree_map::Entry::Occupied(known) => known.into_mut(),
-            std::collections::btree_map::Entry::Vacant(new) => new.insert(Stage::of(repo)?),
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Stage::of(repo)?),
         };
         match git.delivery() {
             Some((Operation::Commit, options)) => {
@@ -87,6 +86,37 @@ impl Rehearsal {
         }
         Ok(())
     }
+}
+
+/// What git's later hooks would have done, once the command has run.
+pub fn conclude(cx: &Context, calls: &[Invocation]) -> Result<()> {
+    let mut has_committed = false;
+    for git in calls.iter().filter_map(GitCall::of) {
+        let Some((operation, _)) = git.delivery() else { continue };
+        let cx = as_hook(cx, &git);
+        let Some(repo) = gated_repo(&cx) else { continue };
+        let is_bypass = cx.var("MMR_BYPASS").is_some();
+        if operation == Operation::Commit && is_bypass && !repo.runs_config_hooks()? {
+            hook(&cx, &repo, &["prepare-commit-msg"], "")?;
+            hook(&cx, &repo, &["post-commit"], "")?;
+        } else if operation == Operation::Push && has_committed {
+            // The gate passed this commit under the id of its rehearsal.
+            let (refs, state) = (repo.refs()?, repo.state_dir());
+            let pushed = refs.tracking.iter().filter(|it| Some(it.1) == refs.head.commit.as_ref());
+            for (name, tip) in pushed {
+                GatedPushes::new(&state).add(tip, name).on("write in", &state)?;
+            }
+        }
+        has_committed |= operation == Operation::Commit;
+    }
+    Ok(())
+}
+
+fn as_hook(cx: &Context, git: &GitCall) -> Context {
+    let mut cx = surroundings(cx, &git.call);
+    cx.env.insert("GEMINI_CLI".into(), "1".into());
+    cx.env.extend(git.call.env.get("MMR_BYPASS").map(|it| ("MMR_BYPASS".into(), it.into())));
+    cx
 }
 
 impl Stage {
@@ -121,7 +151,7 @@ impl Stage {
         }
         let mut hooked = cx.clone();
         hooked.env.insert("GIT_INDEX_FILE".into(), self.index().into());
-        self.hook(&hooked, &["pre-commit"], "")?;
+        hook(&hooked, &self.repo, &["pre-commit"], "")?;
 
         let tip = self.head.as_deref().unwrap_or("HEAD");
         let parents = format!("{tip}{}", if options.has("amend") { "^@" } else { "^0" });
@@ -173,7 +203,7 @@ impl Stage {
             let old = old.unwrap_or("0".repeat(tip.len()));
             updates += &format!("{source} {tip} {destination} {old}\n");
         }
-        self.hook(cx, &["pre-push", &remote, &url], &updates)
+        hook(cx, &self.repo, &["pre-push", &remote, &url], &updates)
     }
 
     /// What is pushed, and under which name if that is another. Deletions are left out.
@@ -215,23 +245,23 @@ impl Stage {
         }
         Ok(pairs)
     }
+}
 
-    /// Runs one of our git hooks. What it prints on a stop is the error.
-    fn hook(&self, cx: &Context, args: &[&str], input: &str) -> Result<()> {
-        let run = || {
-            let mut command = cx.command(&cx.exe);
-            command.arg("hook").args(args).current_dir(&self.repo.root);
-            command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
-            let mut child = command.spawn()?;
-            // If the hook stops reading, its exit status says why.
-            let _ = child.stdin.take().map(|mut pipe| pipe.write_all(input.as_bytes()));
-            child.wait_with_output()
-        };
-        let output = run().on("run", &cx.exe)?;
-        if output.status.success() {
-            return Ok(());
-        }
-        let said = String::from_utf8_lossy(&output.stderr);
-        Err(Error::new(said.trim(), "No part of your command was run."))
+/// Runs one of our git hooks. What it prints on a stop is the error.
+fn hook(cx: &Context, repo: &Repo, args: &[&str], input: &str) -> Result<()> {
+    let run = || {
+        let mut command = cx.command(&cx.exe);
+        command.arg("hook").args(args).current_dir(&repo.root);
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+        let mut child = command.spawn()?;
+        // If the hook stops reading, its exit status says why.
+        let _ = child.stdin.take().map(|mut pipe| pipe.write_all(input.as_bytes()));
+        child.wait_with_output()
+    };
+    let output = run().on("run", &cx.exe)?;
+    if output.status.success() {
+        return Ok(());
     }
+    let said = String::from_utf8_lossy(&output.stderr);
+    Err(Error::new(said.trim(), "No part of your command was run."))
 }

@@ -55,6 +55,10 @@ fn reply(cx: &Context, agent: Agent, moment: Moment) -> Option<serde_json::Value
             Objection::Ask(text) => Objection::Ask(safe(text)),
             Objection::Deny(text) => Objection::Deny(safe(text)),
         }),
-        Moment::Post => agent.tell(&event, &safe(agent::remind_agent(cx, &event)?)),
+        Moment::Post => {
+            let trouble =
+                agent::conclude(cx, agent, &event).err().map(|it| format!("mmr-hooks: {it}"));
+            agent.tell(&event, &safe(agent::remind_agent(cx, &event).or(trouble)?))
+        }
     })
 }

@@ -4,6 +4,7 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::install::{self, Request, Setup, Size};
+use crate::model::{counted, listed};
 
 use super::{Outcome, Ui};
 
@@ -68,6 +69,20 @@ pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
         ui.say(format!("  Agents:  {}", names.join(", ")));
     }
     setup.plan.notes.iter().for_each(|note| ui.say(note));
+    let approved = setup.approval.describe();
+    if !approved.is_empty() {
+        let verb = if args.dry_run { "would approve" } else { "Approved" };
+        ui.say(format!("{verb}:\n  {}", approved.join("\n  ")));
+    }
+    // The hooks are in by now, so a failure to list these is no failure to install.
+    if let Some(untracked) = repo.untracked().ok().filter(|it| !it.is_empty()) {
+        ui.say(format!(
+            "{} will be reviewed with each change: {}\n\
+             To keep one from the reviewers, add it to .gitignore or .git/info/exclude.",
+            counted(untracked.len(), "untracked file"),
+            listed(&untracked, 10)
+        ));
+    }
     if setup.is_first {
         ui.say(format!("For a reminder after `gh pr create`, {}", super::shell_init::advice(cx)));
     }

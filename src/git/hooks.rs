@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use crate::context::Context;
-use crate::error::{OnFile, Result};
+use crate::error::Result;
 use crate::unix::path_from_bytes;
 
 use super::{Git, Repo};
@@ -36,14 +36,6 @@ impl Repo {
 
     pub fn runs_config_hooks(&self) -> Result<bool> {
         Ok(self.git_version()? >= (2, 54))
-    }
-
-    /// Git uses the index's own time to notice edits made in the instant that it was written.
-    pub fn copy_index(&self, copy: &Path) -> Result<()> {
-        let index = self.git_dir.join("index");
-        let Ok(modified) = index.metadata().and_then(|it| it.modified()) else { return Ok(()) };
-        let copied = std::fs::copy(&index, copy).and_then(|_| std::fs::File::open(copy));
-        copied.and_then(|file| file.set_modified(modified)).on("copy the index to", copy)
     }
 
     pub fn has_more_refs_than(&self, limit: usize) -> Result<bool> {

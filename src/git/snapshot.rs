@@ -1,7 +1,7 @@
 //! Turns the index and the working tree into tree ids without touching either.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
@@ -45,6 +45,21 @@ impl Repo {
     pub fn index_file(&self) -> PathBuf {
         self.cx.var_os("GIT_INDEX_FILE").map_or_else(|| self.git_dir.join("index"), PathBuf::from)
     }
+
+    pub fn copy_index(&self, to: &Path) -> Result<()> {
+        let real = self.index_file();
+        let _ = fs::remove_file(to);
+        let Ok(modified) = fs::metadata(&real).and_then(|file| file.modified()) else {
+            return Ok(());
+        };
+        // Git uses the index's own time to notice edits made in the instant it was written.
+        let copy = fs::File::open(&real).and_then(|mut real| {
+            let mut copy = fs::File::create(to)?;
+            std::io::copy(&mut real, &mut copy)?;
+            copy.set_modified(modified)
+        });
+        copy.on("copy the index to", to)
+    }
 }
 
 /// A scan of the working tree that is under way.
@@ -76,17 +91,8 @@ pub struct Snapshot<'o> {
 
 impl<'o> Snapshot<'o> {
     pub fn of_index(objects: &'o Objects<'o>) -> Result<Self> {
-        let (real, index) = (objects.repo.index_file(), objects.scratch()?.join("index"));
-        let _ = fs::remove_file(&index);
-        if let Ok(modified) = fs::metadata(&real).and_then(|file| file.modified()) {
-            // Git uses the index's own time to notice edits made in the instant it was written.
-            let copy = fs::File::open(&real).and_then(|mut real| {
-                let mut copy = fs::File::create(&index)?;
-                std::io::copy(&mut real, &mut copy)?;
-                copy.set_modified(modified)
-            });
-            copy.on("copy the index to", &index)?;
-        }
+        let index = objects.scratch()?.join("index");
+        objects.repo.copy_index(&index)?;
         Ok(Self { objects, index })
     }
 

@@ -1,10 +1,11 @@
 //! Whether the reviewers would answer: by local checks, or by showing each a known defect.
 
 use crate::checks::redact;
-use crate::config::{self, Channel, Config};
+use crate::config::{Channel, Config};
 use crate::context::Context;
 use crate::git::Repo;
 use crate::model::Severity;
+use crate::review::INSTRUCTIONS;
 use crate::reviewer::{Launcher, Readiness};
 use crate::store::Installation;
 
@@ -75,18 +76,10 @@ pub fn reviewers(cx: &Context, repo: &Repo, config: &Config, depth: Depth) -> Ve
         checks.push(Check::ok(TOPIC, "none; only the built-in checks run"));
     }
 
-    let Ok(pins) = Pins::read(cx, repo) else { return checks };
-    for preset in config::presets() {
-        if preset.suits_hooks()
-            && launcher.find(&preset).is_some()
-            && pins.could_add(&preset) == Ok(true)
-        {
-            let mut check =
-                Check::ok(TOPIC, format!("{} is installed but not in the panel", preset.name));
-            check.fix =
-                Some("to choose the panel afresh, run `mmr-hooks install --full`".to_owned());
-            checks.push(check);
-        }
+    for preset in Pins::read(cx, repo).and_then(|it| it.unchosen(launcher)).into_iter().flatten() {
+        let fix = "to choose the panel afresh, run `mmr-hooks install --full`";
+        let detail = format!("{} is installed but not in the panel", preset.name);
+        checks.push(Check { fix: Some(fix.to_owned()), ..Check::ok(TOPIC, detail) });
     }
     checks
 }
@@ -106,10 +99,7 @@ fn locally(launcher: &Launcher, channel: &Channel) -> Check {
 }
 
 fn live(launcher: &Launcher, channel: &Channel, threshold: Severity) -> Check {
-    let prompt = redact(&format!(
-        "{}\n\n{KNOWN_BAD}",
-        "Review this diff. Reply with JSON: {\"findings\": []}"
-    ));
+    let prompt = redact(&format!("{INSTRUCTIONS}\n{KNOWN_BAD}"));
     let says = |state: &str| format!("{} {state}", channel.name);
     match launcher.ask(channel, &prompt, &|| ()).result {
         Ok(reply) if reply.findings.iter().any(|it| it.severity.reaches(threshold)) => {

@@ -5,12 +5,17 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::agent::Agent;
+use crate::config::PROJECT_FILE;
 use crate::context::Context;
 use crate::error::{Error, OnFile, Result};
 use crate::git::Repo;
+use crate::model::listed;
+use crate::review::Workspace;
+use crate::review::trust::InForce;
 use crate::store::Installation;
 use crate::unix::is_executable;
 
+use super::checkup::{self, Depth};
 use super::hooks::{self, Places};
 use super::plan::{read_text, shown};
 use super::scripts::{self, Hook};
@@ -54,7 +59,38 @@ impl Check {
     }
 }
 
-pub fn git(repo: &Repo) -> Check {
+pub fn diagnose(cx: &Context, repo: &Repo, depth: Depth) -> Vec<Check> {
+    let in_force = Workspace::of(cx, repo.clone()).and_then(|workspace| workspace.in_force());
+    let watch_pushes = in_force.as_ref().is_ok_and(|it| it.config.hooks.watch_pushes);
+    let mut checks = vec![git(repo)];
+    let wiring = hooks(cx, repo, watch_pushes);
+    checks.extend(wiring.unwrap_or_else(|error| vec![Check::failed("hooks", error)]));
+    match in_force {
+        Ok(in_force) => {
+            checks.extend(config(repo, &in_force));
+            checks.extend(checkup::reviewers(cx, repo, &in_force.config, depth));
+        }
+        Err(error) => checks.push(Check::failed("config", error)),
+    }
+    checks.extend(agents(cx, repo));
+    checks
+}
+
+fn config(repo: &Repo, InForce { config, withheld, .. }: &InForce) -> Vec<Check> {
+    let files = config.origins.iter().filter(|it| !it.is_empty());
+    let files = files.map(|origin| shown(repo, Path::new(origin)));
+    let layers: Vec<_> = std::iter::once("the defaults".to_owned()).chain(files).collect();
+    let mut checks = vec![Check::ok("config", layers.join(", then "))];
+    let warning = |text| Check::warning("config", text, "correct that setting");
+    checks.extend(config.warnings.iter().map(warning));
+    if !withheld.is_empty() {
+        let detail = format!("{PROJECT_FILE} has unapproved commands: {}", listed(withheld, 3));
+        checks.push(Check::problem("config", detail, "read it, then run `mmr-hooks trust`"));
+    }
+    checks
+}
+
+fn git(repo: &Repo) -> Check {
     match repo.git_version() {
         Ok(found @ (major, minor)) if found >= OLDEST_GIT => {
             Check::ok("git", format!("version {major}.{minor}"))
@@ -67,7 +103,7 @@ pub fn git(repo: &Repo) -> Check {
     }
 }
 
-pub fn hooks(cx: &Context, repo: &Repo, watch_pushes: bool) -> Result<Vec<Check>> {
+fn hooks(cx: &Context, repo: &Repo, watch_pushes: bool) -> Result<Vec<Check>> {
     let Some(installation) = Installation::load(&repo.state_dir())? else {
         return Err(Error::new("not installed in this clone", INSTALL));
     };
@@ -91,11 +127,7 @@ pub fn hooks(cx: &Context, repo: &Repo, watch_pushes: bool) -> Result<Vec<Check>
     Ok(checks)
 }
 
-/// The gates that git would run past in this worktree without calling us.
-pub fn dead_gates(cx: &Context, repo: &Repo) -> Result<Vec<Hook>> {
-    unreached(cx, repo, &[Hook::PreCommit, Hook::PrePush])
-}
-
+/// The hooks that git would run in this worktree without calling us.
 fn unreached(cx: &Context, repo: &Repo, wanted: &[Hook]) -> Result<Vec<Hook>> {
     let (directory, by_config) = (repo.hooks_dir()?, repo.runs_config_hooks()?);
     let mut dead = Vec::new();
@@ -132,7 +164,7 @@ fn runner(cx: &Context, repo: &Repo, installation: &Installation) -> Result<Opti
     Ok((!is_current).then(|| Check::warning("hooks", detail, INSTALL)))
 }
 
-pub fn agents(cx: &Context, repo: &Repo) -> Vec<Check> {
+fn agents(cx: &Context, repo: &Repo) -> Vec<Check> {
     let path = program::trusted_path(cx, repo);
     let check = |agent: Agent| match (agent.name(), agent.settings_file()) {
         (name, file) if agents::is_wired(agent, repo) => {

@@ -19,21 +19,23 @@ mod shims;
 mod yaml;
 
 pub use checkup::Depth;
-pub use health::{Check, Health, dead_gates};
+pub use health::{Check, Health, diagnose};
 pub use panel::{Size, too_few};
 pub use plan::Plan;
 
 use crate::agent::Agent;
-use crate::config::{self, Channel, CommitMode, Config};
+use crate::bypass;
+use crate::config::{CommitMode, Config};
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::reviewer::{Launcher, Readiness};
+use crate::review::trust::Approval;
+use crate::reviewer::Launcher;
 use crate::store::Installation;
 
 use exclude::Excludes;
 use hooks::Wiring;
-use panel::{MOST_PRESETS, Pins};
+use panel::{Fill, Pins};
 
 /// Before 2.51 git runs reference-transaction twice for each ref that it fetches or packs.
 const BATCHING_GIT: (u32, u32) = (2, 51);
@@ -61,6 +63,7 @@ pub struct Setup {
     /// Reviewers of the panel whose programs are not on PATH.
     pub missing: Vec<String>,
     pub agents: Vec<Agent>,
+    pub approval: Approval,
     pub is_first: bool,
     installation: Installation,
 }
@@ -71,31 +74,20 @@ impl Setup {
         let earlier = Installation::load(&repo.state_dir()).unwrap_or(None);
         let path = program::trusted_path(cx, repo);
         let launcher = Launcher::new(cx, None, Some(&repo.root), 1);
-        let is_there = |it: &Channel| it.program().is_none() || launcher.find(it).is_some();
         let mut plan = Plan::default();
 
         let mut pins = Pins::read(cx, repo)?;
         request.size.map(|size| pins.resize(size)).transpose()?;
         request.commit.inspect(|mode| pins.set_commit(*mode));
-        let mut offered = config::presets();
-        offered.retain(|preset| preset.suits_hooks() && is_there(preset));
-        let just_enough = request.size.map_or(earlier.is_some(), |size| size != Size::Full);
-        if request.size == Some(Size::Solo) || (!just_enough && offered.len() > MOST_PRESETS) {
-            let is_logged_out =
-                |it: &_| matches!(launcher.readiness(it), Readiness::LoggedOut { .. });
-            offered.sort_by_cached_key(is_logged_out);
-        }
-        pins.add_presets(&offered, just_enough, &is_there)?;
+        let has_room = request.size.map_or(earlier.is_none(), |size| size == Size::Full);
+        pins.add_presets(&launcher, if has_room { Fill::ToThree } else { Fill::ToFloor })?;
         if pins.config()?.hooks.watch_pushes
-            && repo.git_version()? < BATCHING_GIT
-            && repo.has_more_refs_than(MANY_REFS)?
+            && watching_is_slow(repo)?
             && pins.stop_watching_pushes()
         {
-            plan.notes.push(
-                "With so many refs, watching pushes would slow this git's fetches, so \
-                 `push --no-verify` is noticed later, from the reflog."
-                    .to_owned(),
-            );
+            let note = "With so many refs, watching pushes would slow this git's fetches, so \
+                        `push --no-verify` is noticed later, from the reflog.";
+            plan.notes.push(note.to_owned());
         }
         let config = pins.config()?;
         pins.save(&mut plan)?;
@@ -113,13 +105,14 @@ impl Setup {
         hooks::add_config_hooks(repo, &mut plan);
         excludes.save(&mut plan)?;
 
-        let missing = config.panel().into_iter().filter(|channel| !is_there(channel));
+        let missing = config.panel().into_iter().filter(|it| !panel::is_there(&launcher, it));
         Ok(Self {
             plan,
             shortfall: panel::shortfall(&config),
             missing: missing.map(|channel| channel.name.clone()).collect(),
             config,
             agents,
+            approval: Approval::of_working_tree(repo)?,
             is_first: earlier.is_none(),
             installation: Installation {
                 since: earlier.map_or_else(jiff::Timestamp::now, |earlier| earlier.since),
@@ -131,29 +124,17 @@ impl Setup {
 
     pub fn apply(&self, repo: &Repo) -> Result<()> {
         self.plan.apply(repo, || {
-            if Installation::load(&repo.state_dir()) == Ok(None) {
-                crate::bypass::push::pardon_recent(repo)?;
+            if self.is_first {
+                bypass::push::pardon_recent(repo)?;
             }
+            self.approval.record(repo)?;
             self.installation.save(&repo.state_dir())
         })
     }
 }
 
-/// Everything that `doctor` looks at.
-pub fn diagnose(cx: &Context, repo: &Repo, depth: Depth) -> Vec<Check> {
-    let config = Pins::read(cx, repo).and_then(|pins| pins.config());
-    let watch_pushes = config.as_ref().is_ok_and(|config| config.hooks.watch_pushes);
-    let mut checks = vec![health::git(repo)];
-    let hooks = health::hooks(cx, repo, watch_pushes);
-    checks.extend(hooks.unwrap_or_else(|error| vec![Check::failed("hooks", error)]));
-    match config {
-        Ok(config) => {
-            checks.extend(checkup::reviewers(cx, repo, &config, depth));
-        }
-        Err(error) => checks.push(Check::failed("config", error)),
-    }
-    checks.extend(health::agents(cx, repo));
-    checks
+fn watching_is_slow(repo: &Repo) -> Result<bool> {
+    Ok(repo.git_version()? < BATCHING_GIT && repo.has_more_refs_than(MANY_REFS)?)
 }
 
 /// Whether anyone has run `install` in this clone.

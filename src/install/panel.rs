@@ -6,11 +6,11 @@ use crate::config::{self, Channel, CommitMode, Config, Layer};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::git::Repo;
+use crate::reviewer::{Launcher, Readiness};
 
 use super::plan::Plan;
 use super::yaml::Yaml;
 
-pub const MOST_PRESETS: usize = 3;
 const FLOOR: &[&str] = &["defaults", "min_completed_channels"];
 const CHECKS_ONLY: &[&str] = &["review", "checks_only"];
 const WATCH_PUSHES: &[&str] = &["hooks", "watch_pushes"];
@@ -20,6 +20,13 @@ pub enum Size {
     Full,
     Solo,
     ChecksOnly,
+}
+
+/// How many presets to add to a panel.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fill {
+    ToThree,
+    ToFloor,
 }
 
 /// The clone's config file as it is being changed, over the layers below it.
@@ -69,28 +76,42 @@ impl Pins {
         keys.is_some_and(|keys| keys.len() > 1)
     }
 
-    /// Adds presets from `offered`, until the panel has three or, if `just_enough`, meets the floor.
-    pub fn add_presets(
-        &mut self,
-        offered: &[Channel],
-        just_enough: bool,
-        is_there: &dyn Fn(&Channel) -> bool,
-    ) -> Result<()> {
-        for preset in offered {
-            let config = self.config()?;
-            let mut panel = config.panel();
-            panel.retain(|channel| channel.is_model() && is_there(channel));
-            let presets = panel.iter().filter(|it| it.program().is_some_and(|it| it.is_preset));
-            let has_room = !just_enough && presets.count() < MOST_PRESETS;
-            if (has_room || panel.len() < config.floor) && self.could_add(preset)? {
-                self.yaml.set(&["channels", &preset.name, "enabled"], true);
-            }
+    /// Adds the presets that are installed, in order of preference but those logged out last.
+    pub fn add_presets(&mut self, launcher: &Launcher, fill: Fill) -> Result<()> {
+        let config = self.config()?;
+        let mut panel = config.panel();
+        panel.retain(|channel| channel.is_model() && is_there(launcher, channel));
+        let presets = panel.iter().filter(|it| it.program().is_some_and(|it| it.is_preset));
+        let spare = if fill == Fill::ToThree { 3_usize.saturating_sub(presets.count()) } else { 0 };
+        let room = config.floor.saturating_sub(panel.len()).max(spare);
+        if room == 0 {
+            return Ok(());
+        }
+        let mut offered = self.unchosen(launcher)?;
+        if offered.len() > room {
+            let is_logged_out =
+                |it: &_| matches!(launcher.readiness(it), Readiness::LoggedOut { .. });
+            offered.sort_by_cached_key(is_logged_out);
+        }
+        for preset in offered.iter().take(room) {
+            self.yaml.set(&["channels", &preset.name, "enabled"], true);
         }
         Ok(())
     }
 
+    /// The presets that are installed, suit a hook, and could join the panel.
+    pub fn unchosen(&self, launcher: &Launcher) -> Result<Vec<Channel>> {
+        let mut unchosen = Vec::new();
+        for preset in config::presets() {
+            if preset.suits_hooks() && is_there(launcher, &preset) && self.could_add(&preset)? {
+                unchosen.push(preset);
+            }
+        }
+        Ok(unchosen)
+    }
+
     /// Whether nobody has chosen this preset or turned it off, under any name.
-    pub fn could_add(&self, preset: &Channel) -> Result<bool> {
+    fn could_add(&self, preset: &Channel) -> Result<bool> {
         let config = self.config()?;
         let start = |channel: &Channel| channel.program().map(|it| it.start.clone());
         if config.review.engine.is_some()
@@ -122,6 +143,10 @@ impl Pins {
     pub fn save(&self, plan: &mut Plan) -> Result<()> {
         if self.yaml.is_changed() { plan.write(&self.file, self.yaml.text()) } else { Ok(()) }
     }
+}
+
+pub fn is_there(launcher: &Launcher, channel: &Channel) -> bool {
+    channel.program().is_none() || launcher.find(channel).is_some()
 }
 
 /// The panel's models, if they are too few for any review to pass.

@@ -37,6 +37,7 @@ pub use outcome::enough_for;
 pub use panel::Brief;
 pub use prepared::{Planned, Prepared, Reviewed};
 pub use progress::{Event, Progress, Silent, while_waiting};
+pub use prompt::INSTRUCTIONS;
 pub use question::Objection;
 pub use request::{Effort, Options, Request, Trusting};
 pub use shard::SHARD_BYTES;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Sandbox};
+use crate::support::{Ran, Sandbox, bug, code};
 
 const RECORDED: [&str; 5] = ["claude", "codex", "gemini", "opencode", "copilot"];
 
@@ -149,4 +149,66 @@ fn damaged_settings_are_left_alone() {
     s.write_program("../bin/cursor", "#!/bin/sh\n");
     s.install(&[]).says("cursor is left out");
     assert_eq!(s.read(".cursor/hooks.json"), "{\"hooks\": ");
+}
+
+#[test]
+fn gemini_is_gated_by_the_guard_on_what_its_command_would_commit() {
+    let s = installed();
+    s.write("app.py", code("app", 5) + &bug("total"));
+    s.write("cart.py", code("cart", 3));
+    let status = s.git(&["status", "-s"]).stdout;
+    before(&s, "gemini", "git commit -am Change")
+        .says("deny")
+        .says("app.py:6")
+        .never_says("BYPASS");
+    assert_eq!(decision(&s, "gemini", "git add . && git commit -m Change"), "deny");
+    assert_eq!(decision(&s, "gemini", "git commit -m Change app.py"), "deny");
+    assert_eq!(decision(&s, "gemini", "git add cart.py && git commit -m Change"), "");
+    assert_eq!(decision(&s, "claude", "git commit -am Change"), "");
+    assert_eq!(s.git(&["status", "-s"]).stdout, status);
+}
+
+#[test]
+fn gemini_is_gated_on_what_its_command_would_push() {
+    let s = Sandbox::new();
+    s.install(&["--commit", "off"]);
+    s.commit("cart.py", bug("total"));
+    s.git(&["tag", "v1"]);
+    assert_eq!(decision(&s, "gemini", "npm test && git push"), "deny");
+    s.git(&["checkout", "-qb", "clean", "main"]);
+    for push in ["origin feature", "-f origin +feature:main", "--all", "--tags", "origin tag v1"] {
+        before(&s, "gemini", &format!("git push {push}")).says("deny").says("cart.py:1");
+    }
+    for push in ["", "-u origin HEAD", "origin :feature", "-n origin feature"] {
+        assert_eq!(decision(&s, "gemini", &format!("git push {push}")), "", "{push}");
+    }
+
+    let all_at_once = "git add -A && git commit -m Tax && git push";
+    s.write("tax.py", code("tax", 3));
+    assert_eq!(decision(&s, "gemini", all_at_once), "");
+    before(&s, "gemini", &format!("./generate && {all_at_once}")).says("by themselves");
+    before(&s, "gemini", &all_at_once.replace("Tax", &crate::support::token())).says("deny");
+    s.write("tax.py", bug("rate"));
+    before(&s, "gemini", all_at_once).says("tax.py:1");
+}
+
+#[test]
+fn geminis_deliveries_are_logged_as_bypasses_only_when_they_are() {
+    let s = installed();
+    let run = |command: &str| {
+        assert_ne!(decision(&s, "gemini", command), "deny");
+        let shell = s.with("GIT_CONFIG_COUNT", "1").with("GIT_CONFIG_KEY_0", "core.hooksPath");
+        let shell = shell.with("GIT_CONFIG_VALUE_0", "").with("GIT_AUTHOR_DATE", "@1000000 +0000");
+        shell.run(&["sh", "-c", command]).exits(0);
+        let payload = json!({"tool_input": {"command": command}, "tool_response": "Output:"});
+        assert_eq!(hook(&s, "gemini", "post", &payload.to_string()).output(), "");
+        s.tool(&["log", "--format", "json"]).json().as_array().unwrap().clone()
+    };
+    s.write("cart.py", code("cart", 3));
+    assert!(run("git add -A && git commit -m Cart && git push origin HEAD").is_empty());
+    s.stage("tax.py", bug("rate"));
+    let log = run("MMR_BYPASS=draft git commit -m Tax");
+    assert_eq!(log.len(), 1);
+    assert_eq!(log[0]["commit"], s.git(&["rev-parse", "HEAD"]).stdout.trim());
+    assert_eq!(run("MMR_BYPASS=outage git push origin HEAD").len(), 2);
 }

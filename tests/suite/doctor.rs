@@ -85,3 +85,15 @@ fn the_live_check_says_who_missed_the_defect() {
     s.behave("beta", json!({"extra": [found]}));
     s.tool(&["doctor", "--live"]).exits(0);
 }
+
+#[test]
+fn it_names_the_config_in_force_and_what_awaits_approval() {
+    let s = installed();
+    s.take_from_main(".mmr.yaml", "fix:\n  test_command: make check\n");
+    s.tool(&["doctor"])
+        .exits(1)
+        .says(".mmr/config.yaml, then .mmr.yaml at")
+        .says("mmr-hooks trust");
+    s.tool(&["trust"]).exits(0);
+    s.tool(&["doctor"]).exits(0);
+}

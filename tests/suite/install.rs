@@ -281,3 +281,12 @@ fn watching_pushes_can_be_turned_off() {
     s.install(&[]);
     assert!(!s.repo.join(".git/hooks/reference-transaction").exists());
 }
+
+#[test]
+fn it_shows_what_it_approves_and_what_is_lying_around() {
+    let s = Sandbox::new();
+    s.commit(".mmr.yaml", "fix:\n  test_command: make check\n");
+    s.write("notes.txt", "Call the bank.\n");
+    s.install(&[]).says("Approved").says("make check").says("each change: notes.txt");
+    s.push_passes();
+}
