@@ -7,6 +7,8 @@
 mod support;
 
 mod agents;
+mod fixer;
 mod managers;
 mod programs;
+mod pulls;
 mod reviewers;

@@ -6,8 +6,12 @@
 mod support;
 
 mod agents;
+mod audit;
 mod channels;
 mod checks;
 mod config;
 mod doctor;
+mod fix;
+mod formats;
 mod install;
+mod pulls;

@@ -1,0 +1,1 @@
+//! A real fixer, against the stand-in for its model.

@@ -1,0 +1,1 @@
+//! Real `gh`, against the stand-in for GitHub.

@@ -1,0 +1,1 @@
+//! `audit`, through the binary.

@@ -1,0 +1,1 @@
+//! `fix`, through the binary.

@@ -1,0 +1,1 @@
+//! `pulls`, through the binary.
