@@ -95,5 +95,8 @@ fn unacked(workspace: &Workspace, objects: &Objects, hits: Vec<Hit>) -> Vec<Find
         Acks::new(workspace, objects, trusted.as_ref(), &Trusting::default()).apply(&mut findings);
     }
     findings.retain(|finding| !finding.acknowledged);
+    if !findings.is_empty() {
+        decisions::note_refused(workspace, &findings);
+    }
     findings
 }

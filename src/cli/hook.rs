@@ -207,7 +207,10 @@ fn refuse_secrets(secrets: &[Finding], ui: &Ui) -> Outcome {
     );
     let steps = [
         Step::new("take the secret out and try again", ""),
-        Step::new("if it is not a real one", "mmr-hooks ack KEY --reason \"...\""),
+        Step::new(
+            "if it is not a real one",
+            format!("mmr-hooks ack {} --reason \"...\"", secrets[0].key().0.short()),
+        ),
     ];
     ui.note_styled(&text::steps(&steps));
     Outcome::Verdict(Verdict::Blocked)

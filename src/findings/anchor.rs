@@ -83,6 +83,21 @@ impl Haystack {
         lines.map(|found| found.0).min_by_key(|line| line.abs_diff(near.unwrap_or(0)))
     }
 
+    /// The added line that this squeezed text has most likely become: one with most of its two ends.
+    pub fn find_edited(&self, quote: &str) -> Option<u32> {
+        let side = self.0.first()?;
+        let ends = side.lines.iter().skip(1).map(|line| line.0).chain([side.text.len()]);
+        let added = side.lines.iter().zip(ends).filter(|(line, _)| line.2 == LineKind::Added);
+        let kept = added.map(|(line, end)| {
+            let text = &side.text[line.0..end];
+            let start = text.bytes().zip(quote.bytes()).take_while(|(a, b)| a == b).count();
+            let end =
+                text.bytes().rev().zip(quote.bytes().rev()).take_while(|(a, b)| a == b).count();
+            (start + end, line.1)
+        });
+        kept.max().filter(|(kept, _)| 4 * kept >= 3 * quote.len()).map(|(_, line)| line)
+    }
+
     fn best(&self, quote: &str, near: Option<u32>) -> Option<Found> {
         let rank = |kind| {
             [LineKind::Added, LineKind::Removed].iter().position(|each| *each == kind).unwrap_or(2)

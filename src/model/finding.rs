@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Claim, Digest, FindingKey, Origin, Redacted, Ruling};
+use super::{Check, Claim, Digest, FindingKey, Origin, Redacted, Ruling};
 
 /// New versions of its file that a finding may survive before the user has to decide.
 pub const MAX_ATTEMPTS: u32 = 3;
@@ -56,6 +56,11 @@ impl Finding {
 
     pub fn key(&self) -> FindingKey {
         self.merged.finding_key
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        let checks = [Check::Secret, Check::ConflictMarker, Check::ForgottenFile];
+        checks.iter().any(|check| self.merged.sources == [check.source()])
     }
 
     pub fn claim(&self) -> &Claim {

@@ -59,7 +59,7 @@ pub fn accept(workspace: &Workspace, id: Option<&str>, why: &str) -> Result<Vec<
 }
 
 fn only<T>(prefix: &str, matches: BTreeMap<String, T>, what: &str, hint: &str) -> Result<T> {
-    if prefix.len() < SHORTEST_PREFIX || matches.len() > 1 {
+    if matches.len() > 1 || (prefix.len() < SHORTEST_PREFIX && !matches.is_empty()) {
         let keys = listed(matches.keys(), 4);
         return Err(Error::new(
             format!("`{prefix}` is too short to name one {what}: {keys}"),
@@ -72,32 +72,35 @@ fn only<T>(prefix: &str, matches: BTreeMap<String, T>, what: &str, hint: &str) -
         .ok_or_else(|| Error::new(format!("no {what} has a key that starts with `{prefix}`"), hint))
 }
 
+/// Secrets that stopped a bypass are in no review, and have to be found to be acked.
+const REFUSED: &str = "refused secrets";
+
+pub fn note_refused(workspace: &Workspace, secrets: &[Finding]) {
+    workspace.cache.set_note(REFUSED, &secrets);
+}
+
 /// The finding with this key, and the review that last showed it: this branch's, if it has one.
-pub fn find_finding(workspace: &Workspace, prefix: &str) -> Result<(Finding, Report)> {
+fn find_finding(workspace: &Workspace, prefix: &str) -> Result<(Finding, Option<Report>)> {
     let (prefix, branch) = (prefix.trim().to_ascii_lowercase(), workspace.branch()?);
-    let search = |mut reports: Vec<Report>| {
-        reports.sort_by_key(|report| report.metadata.branch != branch);
-        let mut matches = BTreeMap::new();
-        for report in &reports {
-            for finding in report
-                .reconciled_findings
-                .iter()
-                .filter(|f| f.key().to_string().starts_with(&prefix))
-            {
-                matches
-                    .entry(finding.key().to_string())
-                    .or_insert_with(|| (finding.clone(), report.clone()));
-            }
-        }
-        matches
-    };
-    let mut matches =
-        search(workspace.cache.runs_mentioning(&format!("\"finding_key\":\"{prefix}"), 50));
-    if matches.is_empty() {
+    let mut reports = workspace.cache.runs_mentioning(&format!("\"finding_key\":\"{prefix}"), 50);
+    reports.sort_by_key(|report| report.metadata.branch != branch);
+    let mut others: Vec<Finding> = workspace.cache.note(REFUSED).unwrap_or_default();
+    if reports.is_empty() {
         let now = status::recall(workspace, Input::WorkingTree { base: None }, Trigger::Review);
-        matches = search(now.into_iter().map(|(report, _)| report).collect());
+        others.extend(now.into_iter().flat_map(|(report, _)| report.reconciled_findings));
     }
-    only(&prefix, matches, "finding", "run `mmr-hooks status` to see the keys")
+    let shown = reports
+        .iter()
+        .flat_map(|report| report.reconciled_findings.iter().map(move |each| (each, Some(report))));
+    let mut matches = BTreeMap::new();
+    for (finding, report) in shown.chain(others.iter().map(|each| (each, None))) {
+        if finding.key().to_string().starts_with(&prefix) {
+            matches.entry(finding.key().to_string()).or_insert((finding, report));
+        }
+    }
+    let (finding, report) =
+        only(&prefix, matches, "finding", "run `mmr-hooks status` to see the keys")?;
+    Ok((finding.clone(), report.cloned()))
 }
 
 pub struct NewAck<'a> {
@@ -113,11 +116,10 @@ pub fn ack(
     new: &NewAck,
 ) -> Result<(Finding, Option<RepoPath>)> {
     let reason = reason(new.reason)?;
-    let (finding, report) = find_finding(workspace, prefix)?;
-    let is_built_in = finding.merged.sources.iter().all(|source| source.ends_with("-check"));
+    let (finding, _) = find_finding(workspace, prefix)?;
+    let is_built_in = finding.is_built_in();
     if finding.threads.is_empty() && !is_built_in {
-        let message =
-            format!("review {} was by `review.engine`, whose verdict stands", report.job_id);
+        let message = "that finding is from `review.engine`, whose verdict stands";
         return Err(Error::new(
             message,
             "acknowledge the finding with the engine, then run `mmr-hooks review --fresh`",
@@ -210,6 +212,9 @@ pub fn dispute(
         );
         return Err(Error::new("only a finding of the panel's can be disputed", hint));
     }
+    let report = report.ok_or_else(|| {
+        Error::new("no review has shown that finding yet", "run `mmr-hooks review`")
+    })?;
     let (prepared, options) = Prepared::again(workspace, &report)?;
     let prepared =
         prepared.objecting(&[(finding.clone(), super::Objection { reason, is_final: false })]);

@@ -127,8 +127,16 @@ impl Follower<'_> {
         let file = claim.location.path.as_ref().and_then(|path| self.file(path));
         let line = file.and_then(|file| self.quote_in(file, last));
         if let Some(file) = file {
-            claim.location =
-                Location::new(self.scene.patch(file).path().clone(), line.or(claim.location.line));
+            let edited = || match &last.anchor {
+                Anchor::Quoted(quote, LineKind::Added) => {
+                    self.scene.haystack(file).find_edited(quote)
+                }
+                _ => None,
+            };
+            claim.location = Location::new(
+                self.scene.patch(file).path().clone(),
+                line.or_else(edited).or(claim.location.line),
+            );
         }
         let applies = |check: &&&Opinion| {
             let is_final = check.stands && check.ruling != Some(Ruling::Question);

@@ -6,12 +6,21 @@
 mod support;
 
 mod agents;
+mod architecture;
 mod audit;
+mod background;
+mod bases;
+mod bypass;
 mod channels;
 mod checks;
 mod config;
 mod doctor;
+mod findings;
 mod fix;
 mod formats;
+mod gate;
+mod hardening;
 mod install;
+mod panel;
 mod pulls;
+mod reuse;

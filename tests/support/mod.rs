@@ -62,6 +62,15 @@ impl Ran {
         self
     }
 
+    /// The rest of the last line that holds `lead`: the command that a hint prints.
+    #[track_caller]
+    pub fn hint(&self, lead: &str) -> String {
+        let output = self.output();
+        let (_, rest) =
+            output.rsplit_once(lead).unwrap_or_else(|| panic!("no `{lead}` in:\n{output}"));
+        rest.lines().next().unwrap().to_owned()
+    }
+
     #[track_caller]
     pub fn never_says(self, text: &str) -> Self {
         assert!(!self.output().contains(text), "did not expect `{text}` in:\n{}", self.output());
@@ -92,6 +101,12 @@ impl Sandbox {
     /// `beta`. No hooks yet.
     pub fn new() -> Self {
         Self::with_init_flags(&[])
+    }
+
+    pub fn installed() -> Self {
+        let sandbox = Self::new();
+        sandbox.install(&[]);
+        sandbox
     }
 
     pub fn with_init_flags(flags: &[&str]) -> Self {
@@ -294,6 +309,18 @@ impl Sandbox {
         ran
     }
 
+    #[track_caller]
+    pub fn commit_stops(&self, flags: &[&str]) -> Ran {
+        let head = || self.git(&["rev-parse", "HEAD"]).stdout;
+        let before = head();
+        let ran = self
+            .run(&[&["git", "commit", "-m", "Change"], flags].concat())
+            .exits(1)
+            .says("blocked");
+        assert_eq!(head(), before);
+        ran
+    }
+
     /// Every call that a scripted reviewer has had, oldest first.
     pub fn calls(&self) -> Vec<Call> {
         let folder = fs::read_dir(self.root.join("script/calls")).unwrap();
@@ -309,6 +336,19 @@ impl Sandbox {
 
     pub fn sent(&self) -> String {
         self.sent_since(0)
+    }
+}
+
+/// Property tests play the same cases on every run, unless `MMR_TEST_SEED` asks for others.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let seed = std::env::var("MMR_TEST_SEED").map_or(1, |seed| seed.parse().unwrap());
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(seed);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        max_shrink_iters: 40,
+        ..Default::default()
     }
 }
 
