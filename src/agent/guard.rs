@@ -3,12 +3,13 @@
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::Repo;
+use crate::github::{self, PullRequest};
 
 use super::intent::{self, GitCall, Operation};
 use super::options::Parsed;
 use super::rehearsal::{self, Rehearsal};
 use super::shell::{self, Invocation};
-use super::{Agent, Event, Objection, gated_repo, surroundings};
+use super::{Agent, Event, Objection, gated_repo, surroundings, workspace_for};
 
 const MAX_ALIAS_DEPTH: usize = 4;
 
@@ -109,6 +110,31 @@ fn object_to_other(cx: &Context, call: &Invocation) -> Option<Objection> {
         gated_repo(&surroundings(cx, call))?;
         return Some(Objection::Ask(format!("This would {decision}, which is for you to decide.")));
     }
-    let _named = intent::merges_pull_request(call)?;
-    None
+    let named = intent::merges_pull_request(call)?;
+    let workspace = workspace_for(cx, call, &named)?;
+    let verdict = workspace.and_then(|it| github::merge_verdict(&it, named.selector.as_deref()));
+    let review = |pull: &PullRequest| match named.repository {
+        Some(_) => format!("mmr-hooks review --pr {}", pull.url),
+        None => format!("mmr-hooks review --pr {}", pull.number),
+    };
+    Some(Objection::Deny(match verdict {
+        Ok((_, Some(report))) if report.verdict.passes() => return None,
+        Ok((pull, Some(report))) => format!(
+            "Pull request {} is {}, so it must not be merged. Run `{}` and fix what it reports; \
+             if it needs a decision, ask your user.",
+            pull.number,
+            report.verdict,
+            review(&pull)
+        ),
+        Ok((pull, None)) => format!(
+            "Pull request {} has not been reviewed as it is now. Run `{}`, and merge once that passes.",
+            pull.number,
+            review(&pull)
+        ),
+        Err(error) => format!(
+            "A pull request needs a passing review before it is merged, and this one's is not \
+             known: {error}. Next: {}.",
+            error.hint
+        ),
+    }))
 }

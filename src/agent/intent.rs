@@ -124,6 +124,7 @@ pub struct Named {
     pub selector: Option<String>,
     /// `OWNER/REPO`, if it is not the checkout's.
     pub repository: Option<String>,
+    pub base: Option<String>,
 }
 
 fn gh_pr(call: &Invocation, verbs: &[&str], grammar: Grammar) -> Option<(Parsed, Option<String>)> {
@@ -140,13 +141,14 @@ fn gh_pr(call: &Invocation, verbs: &[&str], grammar: Grammar) -> Option<(Parsed,
 pub fn creates_pull_request(call: &Invocation) -> Option<Named> {
     let (parsed, repository) = gh_pr(call, &["create", "new"], PR_CREATE)?;
     let selector = parsed.values("head").last().map(str::to_owned);
-    (!parsed.has("web") && !parsed.has("dry-run")).then_some(Named { selector, repository })
+    let base = parsed.values("base").last().map(str::to_owned);
+    (!parsed.has("web") && !parsed.has("dry-run")).then_some(Named { selector, repository, base })
 }
 
 pub fn merges_pull_request(call: &Invocation) -> Option<Named> {
     let (parsed, repository) = gh_pr(call, &["merge"], PR_MERGE)?;
     let selector = parsed.operands.first().cloned();
-    (!parsed.has("disable-auto")).then_some(Named { selector, repository })
+    (!parsed.has("disable-auto")).then_some(Named { selector, repository, base: None })
 }
 
 /// What one of our own commands would decide, if that is for a person to decide.
@@ -242,7 +244,8 @@ mod tests {
 
     #[test]
     fn gh_commands_name_their_pull_request() {
-        let named = Named { selector: Some("x".into()), repository: Some("a/b".into()) };
+        let named =
+            Named { selector: Some("x".into()), repository: Some("a/b".into()), base: None };
         assert_eq!(creates_pull_request(&call("gh pr -R a/b new -t -w -H x")), Some(named.clone()));
         assert_eq!(merges_pull_request(&call("GH_REPO=a/b gh pr merge -sd -b 7 x")), Some(named));
         for line in ["gh pr create -fw", "gh pr create --dry-run", "gh issue create -t 'pr create'"]

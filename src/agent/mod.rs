@@ -18,9 +18,12 @@ pub use reminder::{remind_agent, remind_person};
 pub use settings::{OURS, is_wired};
 
 use crate::context::Context;
+use crate::error::Result;
 use crate::git::Repo;
+use crate::review::Workspace;
 use crate::store::Installation;
 
+use intent::Named;
 use shell::Invocation;
 
 /// What the agent's command would start. Most commands name none of `programs`, and are not parsed.
@@ -46,4 +49,11 @@ fn surroundings(cx: &Context, call: &Invocation) -> Context {
 /// The clone that a command runs in, if mmr-hooks is installed there.
 fn gated_repo(cx: &Context) -> Option<Repo> {
     Repo::discover(cx).ok().filter(|repo| Installation::load(&repo.state_dir()) != Ok(None))
+}
+
+/// The same for a gh command, such that our own calls to gh go to the repository that it names.
+fn workspace_for(cx: &Context, call: &Invocation, named: &Named) -> Option<Result<Workspace>> {
+    let mut cx = surroundings(cx, call);
+    cx.env.extend(named.repository.iter().map(|name| ("GH_REPO".into(), name.into())));
+    gated_repo(&cx).map(|repo| Workspace::of(&cx, repo))
 }

@@ -106,9 +106,10 @@ impl Agent {
         }
     }
 
-    /// Whether a hook can have it put a question to its user.
+    /// Whether a hook can have it put a question to its user. Gemini CLI has such a reply, but when
+    /// it runs headless it then waits for ever.
     pub fn can_ask(self) -> bool {
-        !matches!(self, Self::Codex | Self::Opencode)
+        matches!(self, Self::Claude | Self::Copilot | Self::Cursor)
     }
 
     /// Gemini CLI's shell empties `core.hooksPath`.
@@ -127,9 +128,6 @@ impl Agent {
                 "permissionDecision": decision,
                 "permissionDecisionReason": reason,
             }}),
-            Self::Gemini if decision == "ask" => {
-                json!({"decision": decision, "reason": reason, "systemMessage": reason})
-            }
             Self::Gemini | Self::Opencode => json!({"decision": decision, "reason": reason}),
             Self::Copilot => {
                 json!({"permissionDecision": decision, "permissionDecisionReason": reason})

@@ -1,6 +1,7 @@
 //! Whether the gate would work in this worktree, and what to type where it would not.
 
 use std::path::Path;
+use std::process::Stdio;
 
 use serde::Serialize;
 
@@ -73,6 +74,7 @@ pub fn diagnose(cx: &Context, repo: &Repo, depth: Depth) -> Vec<Check> {
         Err(error) => checks.push(Check::failed("config", error)),
     }
     checks.extend(agents(cx, repo));
+    checks.extend(gh(cx, repo));
     checks
 }
 
@@ -173,4 +175,22 @@ fn agents(cx: &Context, repo: &Repo) -> Vec<Check> {
         (name, _) => Check::warning("agents", format!("{name} is not wired here"), INSTALL),
     };
     Agent::ALL.into_iter().filter(|it| agents::is_found(*it, repo, &path)).map(check).collect()
+}
+
+/// Only for a clone of a GitHub repository. `gh auth token` reads the login without the network.
+fn gh(cx: &Context, repo: &Repo) -> Option<Check> {
+    let urls = repo.remotes().into_iter().filter_map(|it| repo.config(&format!("remote.{it}.url")));
+    urls.into_iter().find(|url| url.contains("github"))?;
+    let trusted = program::trusted_path(cx, repo);
+    let Ok(gh) = which::which_in("gh", Some(trusted), &repo.root) else {
+        let fix = "install it from https://cli.github.com, then run `gh auth login`";
+        return Some(Check::warning("gh", "not installed; only pull requests need it", fix));
+    };
+    let mut ask = cx.command(gh);
+    ask.args(["auth", "token"]).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    Some(if ask.status().is_ok_and(|status| status.success()) {
+        Check::ok("gh", "logged in")
+    } else {
+        Check::warning("gh", "not logged in; only pull requests need it", "run `gh auth login`")
+    })
 }

@@ -4,7 +4,7 @@
 use serde_json::json;
 
 use crate::programs::MockModel;
-use crate::support::{Sandbox, code};
+use crate::support::{Sandbox, bug, code};
 
 /// Runs the agent in the sandbox's clone, and gives all that its model received.
 fn drive(s: &mut Sandbox, agent: &str, commands: &[&str]) -> String {
@@ -42,7 +42,7 @@ fn drive(s: &mut Sandbox, agent: &str, commands: &[&str]) -> String {
         "opencode" => &["opencode", "run", "--title", "t"],
         _ => &["copilot", "--allow-all-tools"],
     };
-    s.feed(&[&["timeout", "180"], start].concat(), "Deliver the change.").exits(0);
+    s.feed(&[&["timeout", "90"], start].concat(), "Deliver the change.").exits(0);
     model.requests().last().unwrap().to_string()
 }
 
@@ -72,3 +72,32 @@ macro_rules! each_agent {
 }
 
 each_agent!(claude codex gemini opencode copilot);
+
+#[test]
+fn gemini_is_stopped_by_the_review_although_its_shell_runs_no_git_hooks() {
+    let mut s = Sandbox::new();
+    s.install(&["--agent", "gemini"]);
+    s.write("cart.py", bug("total"));
+    let before = s.remote_refs();
+    let all_at_once = "git add -A && git commit -m Cart && git push origin HEAD";
+    assert!(drive(&mut s, "gemini", &[all_at_once]).contains("cart.py:1"));
+    assert_eq!(s.remote_refs(), before);
+
+    s.write("cart.py", code("cart", 3));
+    drive(&mut s, "gemini", &[all_at_once]);
+    assert_ne!(s.remote_refs(), before);
+    assert_eq!(s.tool(&["log", "--format", "json"]).json(), json!([]));
+}
+
+#[test]
+fn with_nobody_to_ask_a_bypass_does_not_run() {
+    for agent in ["claude", "copilot"] {
+        let mut s = Sandbox::new();
+        s.commit("cart.py", bug("total"));
+        s.install(&["--agent", agent]);
+        let before = s.remote_refs();
+        drive(&mut s, agent, &["MMR_BYPASS=hurry git push origin HEAD"]);
+        assert_eq!(s.remote_refs(), before, "{agent}");
+        assert_eq!(s.tool(&["log", "--format", "json"]).json(), json!([]), "{agent}");
+    }
+}

@@ -121,6 +121,7 @@ fn the_reminder_follows_only_a_pull_request_that_was_made() {
         let viewed = made.replace("gh pr create --fill", "gh pr view --json url");
         assert_eq!(hook(&s, agent, "post", &viewed).output(), "", "{agent}");
         hook(&s, agent, "post", &made).says("additionalContext").says("mmr-hooks review --pr 7");
+        assert_eq!(hook(&s, agent, "post", &made).output(), "", "{agent} is told once");
     }
 }
 
@@ -211,4 +212,67 @@ fn geminis_deliveries_are_logged_as_bypasses_only_when_they_are() {
     assert_eq!(log.len(), 1);
     assert_eq!(log[0]["commit"], s.git(&["rev-parse", "HEAD"]).stdout.trim());
     assert_eq!(run("MMR_BYPASS=outage git push origin HEAD").len(), 2);
+}
+
+/// A `gh` that knows this branch as pull request 7. `pr create` exits with `$GH_EXIT`.
+fn pretend_pull_request(s: &Sandbox) {
+    let view = json!({
+        "number": 7, "url": "https://github.com/acme/app/pull/7", "baseRefName": "main",
+        "headRefName": "feature", "headRefOid": "'$(git rev-parse origin/feature)'",
+    });
+    let script =
+        format!("#!/bin/sh\n[ $2 = view ] || {{ echo \"$#\"; exit $GH_EXIT; }}\necho '{view}'\n");
+    s.write_program("../bin/gh", &script);
+    s.commit("cart.py", code("cart", 3));
+    s.unhooked(&["push", "-q", "origin", "HEAD"]);
+}
+
+#[test]
+fn a_merge_needs_a_passing_verdict_on_the_pull_request_as_it_is_now() {
+    let s = installed();
+    pretend_pull_request(&s);
+    before(&s, "codex", "gh pr merge --squash").says("deny").says("mmr-hooks review --pr 7");
+    assert!(s.calls().is_empty());
+    s.tool(&["review", "--pr", "7"]).exits(0);
+    assert_eq!(decision(&s, "codex", "gh pr merge 7 --squash"), "");
+
+    s.commit("tax.py", bug("rate"));
+    s.unhooked(&["push", "-q", "origin", "HEAD"]);
+    before(&s, "codex", "gh pr merge --auto").says("has not been reviewed");
+    s.tool(&["review", "--pr", "7"]).exits(2);
+    before(&s, "codex", "gh pr merge").says("deny").says("is blocked");
+    s.write_program("../bin/gh", "#!/bin/sh\nexit 4\n");
+    before(&s, "codex", "gh pr merge").says("deny").says("gh auth login");
+}
+
+#[test]
+fn the_reminder_finds_its_checkout_and_an_address_that_was_not_shown() {
+    let s = installed();
+    pretend_pull_request(&s);
+    let after = |command: &str, response: Value| {
+        let payload =
+            json!({"cwd": s.root, "tool_input": {"command": command}, "tool_response": response});
+        hook(&s, "claude", "post", &payload.to_string())
+    };
+    after("url=$(gh pr new -f)", json!({"stdout": ""})).never_says("review");
+    let waiting = json!({"stdout": "", "backgroundTaskId": "b1"});
+    after("cd repo && make && gh pr new -f", waiting).says("once that command has made");
+    after("cd repo && url=$(gh pr new -f)", json!({"stdout": ""})).says("review --pr 7");
+}
+
+#[test]
+fn a_persons_shell_is_reminded_and_keeps_ghs_output_and_status() {
+    for shell in ["bash", "zsh", "fish"] {
+        let Ok(program) = which::which(shell) else { continue };
+        let s = installed();
+        pretend_pull_request(&s);
+        s.write("../init", s.tool(&["shell-init", shell]).exits(0).stdout);
+        let run = |s: &Sandbox, line: &str| {
+            s.run(&[program.to_str().unwrap(), "-c", &format!("source ../init; {line}")])
+        };
+        run(&s.with("GH_EXIT", "4"), "gh pr create --fill").exits(4).never_says("review");
+        run(&s, "gh pr create --web; gh issue new -t 'pr create '").exits(0).never_says("review");
+        let made = run(&s, "gh pr create --title 'two words'").exits(0).says("review --pr 7");
+        assert_eq!(made.stdout, "4\n", "{shell}");
+    }
 }

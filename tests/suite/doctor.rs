@@ -97,3 +97,13 @@ fn it_names_the_config_in_force_and_what_awaits_approval() {
     s.tool(&["trust"]).exits(0);
     s.tool(&["doctor"]).exits(0);
 }
+
+#[test]
+fn a_logged_out_gh_is_only_a_warning() {
+    let s = installed();
+    s.git(&["remote", "add", "hub", "https://github.localhost/acme/app.git"]);
+    s.write_program("../bin/gh", "#!/bin/sh\nexit 1\n");
+    s.tool(&["doctor"]).exits(0).says("gh auth login");
+    s.write_program("../bin/gh", "#!/bin/sh\necho the-token\n");
+    s.tool(&["doctor"]).exits(0).never_says("gh auth login").never_says("the-token");
+}
