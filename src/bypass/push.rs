@@ -52,7 +52,7 @@ pub fn secrets(
     let mut hits = Vec::new();
     for each in pushed {
         if let Some((shipped, object)) = Shipped::of(&objects, to, each)? {
-            hits.extend(shipped.secrets(&objects)?);
+            hits.extend(shipped.secrets(&objects, &workspace.cache)?);
             hits.extend(Shipped::secrets_outside_history(&objects, &object)?);
         }
     }

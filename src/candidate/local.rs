@@ -84,7 +84,7 @@ impl Site<'_> {
         }
         let too_large = metadata.len() > LARGEST_FILE as u64;
         if (untracked || too_large) && content::is_binary(path, &start) {
-            return left_out(content::BINARY);
+            return Some(content::binary(id));
         }
         if too_large || (untracked && metadata.len() > *room) {
             return Some(content::too_large(metadata.len(), id));

@@ -7,6 +7,7 @@ mod base;
 mod build;
 mod content;
 mod delivery;
+mod examine;
 mod exclude;
 mod hunks;
 mod local;

@@ -75,8 +75,11 @@ pub fn secret_file(change: &FileChange, old: &[u8], new: &[u8]) -> Option<Hit> {
         suggestion: &format!("Untrack it with `git rm --cached`, and ignore it. {REWRITE}"),
         impact: "Anyone who can read the repository gets what it holds.",
     };
-    (checks::named_like_secret(path) && holds_one(new) && (change.old.is_none() || !holds_one(old)))
-        .then(|| hit(Check::Secret, &[path.as_bytes()], Location::new(path.clone(), None), words))
+    (checks::named_like_secret(path)
+        && change.new.is_some()
+        && holds_one(new)
+        && (change.old.is_none() || !holds_one(old)))
+    .then(|| hit(Check::Secret, &[path.as_bytes()], Location::new(path.clone(), None), words))
 }
 
 pub fn conflicts(patch: &Patch) -> Vec<Hit> {
@@ -90,7 +93,9 @@ pub fn conflicts(patch: &Patch) -> Vec<Hit> {
         let identity = [patch.path().as_bytes(), &number.to_le_bytes()];
         let location = Location::new(patch.path().clone(), Some(line));
         Hit {
-            excerpt: patch.excerpt(line, false),
+            excerpt: patch
+                .excerpt(line, false)
+                .filter(|_| !checks::named_like_secret(patch.path())),
             ..hit(Check::ConflictMarker, &identity, location, words)
         }
     };
@@ -225,14 +230,20 @@ impl Shipped {
         }
     }
 
-    pub fn secrets(&self, objects: &Objects) -> Result<Vec<Hit>> {
+    pub fn secrets(&self, objects: &Objects, cache: &crate::store::Cache) -> Result<Vec<Hit>> {
         let mut hits = secrets_in_message(&self.tag_messages, "a tag's message");
-        for commit in &self.commits {
+        let known =
+            cache.clean_commits(&self.commits.iter().map(|commit| &commit.id).collect::<Vec<_>>());
+        let mut clean = Vec::new();
+        for commit in self.commits.iter().filter(|commit| !known.contains(&commit.id)) {
+            let before = hits.len();
             let place = format!("commit {}", commit.id.short());
             hits.extend(secrets_in(objects, &commit.id, &commit.parents, &place)?);
             let message = objects.message(&commit.id)?;
             hits.extend(secrets_in_message(&message, &format!("the message of {place}")));
+            clean.extend((hits.len() == before).then_some(&commit.id));
         }
+        cache.keep_clean_commits(&clean);
         Ok(hits)
     }
 }

@@ -7,7 +7,7 @@ use crate::candidate::Input;
 use crate::context::Context;
 use crate::error::Result;
 use crate::github::{PullRequest, reminder};
-use crate::model::{FileStatus, Trigger, listed, sized};
+use crate::model::{FileStatus, RepoPath, Trigger, listed, sized};
 use crate::review::{Effort, Prepared, Request, Reviewed, Workspace};
 
 /// Review now; with no input flag, everything from the base to the working tree
@@ -81,6 +81,11 @@ pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
     (options.session, options.round, options.max_rounds) =
         (args.session, args.round, args.max_rounds);
     options.fresh = args.fresh;
+    let diff = args.diff.map(|file| {
+        format!(" --diff {}", RepoPath::new(file.as_os_str().as_encoded_bytes()).for_shell())
+    });
+    options.input_flags =
+        diff.or(pull.as_ref().map(|fetched| format!(" --pr {}", fetched.pull.number)));
     options.effort = if args.dry_run { Effort::Recall } else { Effort::Ask };
 
     let prepared = Prepared::new(&workspace, &request)?;

@@ -1,6 +1,6 @@
 //! What differs between two trees, and between two versions of a file.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use git2::Oid;
@@ -69,27 +69,37 @@ impl Objects<'_> {
         if old == new {
             return Ok(());
         }
-        let trees = [old, new].map(|oid| oid.map(|oid| self.tree(oid)).transpose());
-        let mut entries: BTreeMap<Vec<u8>, [Option<(Oid, u32)>; 2]> = BTreeMap::new();
-        for (side, tree) in trees.into_iter().enumerate() {
-            for entry in tree?.iter().flatten() {
-                let both = entries.entry(entry.name_bytes().to_vec()).or_default();
-                both[side] = Some((entry.id(), entry.filemode() as u32));
-            }
-        }
-        for (file_name, both) in entries.into_iter().filter(|(_, [old, new])| old != new) {
-            let path = at.join(file_name);
-            let [old, new] = both.map(|each| each.filter(|e| e.1 == Side::DIRECTORY).map(|e| e.0));
-            self.compare(old, new, &path, changes)?;
-            let [old, new] = both.map(|each| {
-                each.filter(|e| e.1 != Side::DIRECTORY)
-                    .map(|(oid, mode)| Side { mode, blob: name(oid) })
-            });
-            if old.is_some() || new.is_some() {
+        let [old, new] = [old, new].map(|oid| oid.map(|oid| self.tree(oid)).transpose());
+        let (old, new) = (old?, new?);
+        let [mut old, mut new] = [&old, &new].map(|tree| tree.iter().flatten().peekable());
+        loop {
+            // Git's order keeps a file apart from a directory of the same name.
+            let both = match (old.peek(), new.peek()) {
+                (None, None) => return Ok(()),
+                (Some(a), Some(b)) if a == b => [old.next(), new.next()],
+                (Some(a), b) if b.is_none_or(|b| a < b) => [old.next(), None],
+                _ => [None, new.next()],
+            };
+            let sides = both
+                .each_ref()
+                .map(|entry| entry.as_ref().map(|entry| (entry.id(), entry.filemode() as u32)));
+            let Some(entry) = both.iter().flatten().next().filter(|_| sides[0] != sides[1]) else {
+                continue;
+            };
+            let path = at.join(entry.name_bytes());
+            if entry.filemode() as u32 == Side::DIRECTORY {
+                self.compare(
+                    sides[0].map(|side| side.0),
+                    sides[1].map(|side| side.0),
+                    &path,
+                    changes,
+                )?;
+            } else {
+                let [old, new] =
+                    sides.map(|side| side.map(|(oid, mode)| Side { mode, blob: name(oid) }));
                 changes.push(FileChange { path, renamed_from: None, old, new });
             }
         }
-        Ok(())
     }
 
     /// The same as [`Self::changes`], with renames found among the files that `may_rename`.

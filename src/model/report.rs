@@ -50,6 +50,8 @@ pub struct Metadata {
     pub total_elapsed: String,
     pub time: Timestamp,
     pub trigger: Trigger,
+    /// The flags that name what was reviewed; none for the checkout.
+    pub input: String,
     pub branch: String,
     pub base: String,
     /// Names the content that was reviewed.
@@ -70,6 +72,12 @@ pub enum Trigger {
     PullRequest,
     Fix,
     Audit,
+}
+
+impl Trigger {
+    pub fn is_hook(self) -> bool {
+        matches!(self, Self::Commit | Self::Push | Self::Background)
+    }
 }
 
 impl fmt::Display for Trigger {

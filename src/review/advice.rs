@@ -61,11 +61,16 @@ pub fn next_steps(report: &Report, for_agent: bool) -> Vec<Step> {
         open.iter().copied().filter(|finding| !finding.threads.is_empty()).collect();
     if !blockers.is_empty() {
         steps.push(Step::new(format!("fix what is reported above, then {again}"), ""));
-        if !for_agent && !by_models.is_empty() && trigger != Trigger::Fix {
-            steps.push(Step::new(
-                "or have a model fix it",
-                if trigger == Trigger::Audit { "mmr-hooks fix --audit" } else { "mmr-hooks fix" },
-            ));
+        // The fixer edits what is checked out, which another ref or a supplied diff is not.
+        let input = &report.metadata.input;
+        let fix = match trigger {
+            Trigger::Fix => None,
+            Trigger::Audit => Some("mmr-hooks fix --audit".to_owned()),
+            Trigger::PullRequest => Some(format!("mmr-hooks fix {input}")),
+            _ => (input.is_empty() || input == "--staged").then(|| "mmr-hooks fix".to_owned()),
+        };
+        if let Some(fix) = fix.filter(|_| !for_agent && !by_models.is_empty()) {
+            steps.push(Step::new("or have a model fix it", fix));
         }
     } else if for_agent && !report.verdict.passes() {
         steps.push(Step::new("stop, and ask your user to decide; these are their choices", ""));
@@ -108,32 +113,10 @@ pub fn next_steps(report: &Report, for_agent: bool) -> Vec<Step> {
     steps
 }
 
-/// Makes one report of two stages of a review.
-pub fn join_reports(report: &mut Report, other: Report, cx: &crate::context::Context) {
-    let findings = &mut report.reconciled_findings;
-    let new = other
-        .reconciled_findings
-        .into_iter()
-        .filter(|new| findings.iter().all(|old| old.key() != new.key()));
-    findings.extend(new.collect::<Vec<_>>());
-    findings.sort_by_key(|finding| (finding.standing, finding.claim().severity));
-    (1..)
-        .zip(findings.iter_mut())
-        .for_each(|(number, finding)| finding.id = format!("F-{number:03}"));
-    report.advisory_count =
-        findings.iter().filter(|finding| finding.standing == Standing::Advisory).count();
-    report.resolved_findings.extend(other.resolved_findings);
-    report.decisions.extend(
-        other
-            .decisions
-            .into_iter()
-            .filter(|new| !report.decisions.contains(new))
-            .collect::<Vec<_>>(),
-    );
-    report.per_channel.extend(other.per_channel);
-    report.metadata.usage += other.metadata.usage;
-    report.verdict = report.verdict.max(other.verdict);
-    report.approved = report.verdict.passes();
-    report.summary = summary(report);
-    report.next = next_steps(report, cx.inside_agent());
+/// The command that reviews the same input, to which a hint can add a flag.
+pub fn review_command(trigger: Trigger, input_flags: &str) -> String {
+    match trigger {
+        Trigger::Audit => "mmr-hooks audit".to_owned(),
+        _ => format!("mmr-hooks review{input_flags}"),
+    }
 }

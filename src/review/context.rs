@@ -5,13 +5,16 @@ use std::ops::Range;
 
 use super::coverage::Coverage;
 use super::question::Part;
-use super::relations::{Links, Name, Vocabulary, names_in};
-use crate::candidate::outline::{Declared, declared};
-use crate::model::{LineKind, Patch};
+use super::relations::{Links, Name, Place, Vocabulary};
+use super::scene::Scene;
+use crate::model::{Line, LineKind};
 
 /// Lines shown around a use of a name, and after its declaration.
 const AROUND: usize = 2;
 const BODY: usize = 12;
+
+/// More places than this in one file would not fit in any call.
+const MOST_PLACES: usize = 500;
 
 /// A patch this small is shown whole.
 const SMALL: usize = 500;
@@ -66,7 +69,10 @@ pub fn gather(
             let part = parts.iter().find(|part| part.file == file);
             // No one patch may crowd out those after it.
             let mut share = (room / (count - turn)).max(SMALL).min(room);
-            for window in windows(patch, &names.iter().copied().collect(), part, share > 0) {
+            if share < patch.bytes_in(0..0) {
+                continue;
+            }
+            for window in windows(scene, file, names, part) {
                 let have = chosen.get(&file);
                 let new: Vec<_> =
                     window.filter(|at| have.is_none_or(|have| !have.contains(at))).collect();
@@ -97,50 +103,30 @@ pub fn gather(
     chosen.into_iter().map(|(file, lines)| (file, spans(lines))).collect()
 }
 
-/// The stretches of a patch around these names, less what `part` already shows of it.
-fn windows(
-    patch: &Patch,
-    names: &BTreeSet<Name>,
-    part: Option<&Part>,
-    has_room: bool,
-) -> Vec<Range<usize>> {
-    if !has_room {
-        return Vec::new();
-    }
-    if part.is_none() && patch.bytes() <= SMALL {
+/// The stretches of a file's patch around these names, less what `part` already shows of it.
+fn windows(scene: &Scene, file: usize, names: &[Name], part: Option<&Part>) -> Vec<Range<usize>> {
+    let patch = scene.patch(file);
+    if part.is_none() && patch.lines.len() <= SMALL && patch.bytes() <= SMALL {
         return vec![patch.whole()];
     }
     let delta = part.and_then(Part::delta).map(|delta| &delta.patch);
-    let in_delta = delta.iter().flat_map(|delta| &delta.lines);
-    let in_delta: HashSet<_> =
-        in_delta.map(|line| (line.kind == LineKind::Removed, line.text.as_str())).collect();
-    let is_shown = |at: usize| match part {
-        Some(_) if delta.is_some() => {
-            let line = &patch.lines[at];
-            in_delta.contains(&(line.kind == LineKind::Removed, line.text.as_str()))
-        }
-        Some(part) => part.span.contains(&at),
-        None => false,
+    let identity = |line: &Line| (line.kind == LineKind::Removed, line.text.clone());
+    let in_delta: HashSet<_> = delta.iter().flat_map(|delta| &delta.lines).map(identity).collect();
+    let is_new = |place: &&Place| match part {
+        None => true,
+        Some(_) if patch.lines[place.line()].kind == LineKind::Context => false,
+        Some(_) if delta.is_some() => !in_delta.contains(&identity(&patch.lines[place.line()])),
+        Some(part) => !part.span.contains(&place.line()),
     };
-    let uses = |text: &str| names_in(text).any(|name| names.contains(&name));
-    let mut found = Vec::new();
-    for (hunk, signature) in patch.hunk_spans() {
-        if part.is_none() && uses(signature) {
-            found.push(hunk.start..hunk.end.min(hunk.start + BODY));
-        }
-        for at in hunk.clone().filter(|&at| !is_shown(at)) {
-            let text = &patch.lines[at].text;
-            let declares = declared(text)
-                .filter(|each| Name::of(each.name()).is_some_and(|n| names.contains(&n)));
-            let is_changed = patch.lines[at].kind != LineKind::Context;
-            if declares.is_some() && (is_changed || part.is_none()) || is_changed && uses(text) {
-                let after =
-                    if matches!(declares, Some(Declared::Block(_))) { BODY } else { AROUND };
-                found.push(at.saturating_sub(AROUND).max(hunk.start)..hunk.end.min(at + 1 + after));
-            }
-        }
-    }
-    found
+    let places = names.iter().flat_map(|&name| scene.relations().places(file, patch, name));
+    let mut places: Vec<_> = places.filter(is_new).take(MOST_PLACES).collect();
+    places.sort_by_key(|place| (!place.opens_block, place.line()));
+    let window = |place: &Place| {
+        let at = place.line();
+        at.saturating_sub(AROUND)
+            ..patch.lines.len().min(at + 1 + if place.opens_block { BODY } else { AROUND })
+    };
+    places.into_iter().map(window).collect()
 }
 
 fn spans(lines: BTreeSet<usize>) -> Vec<Range<usize>> {

@@ -64,8 +64,7 @@ impl Run<'_> {
                 }
             }
 
-            let mut decisions =
-                limits(candidate, is_over.then(|| sizes.clone()), self.rules.max_bytes);
+            let mut decisions = limits(candidate, is_over.then(|| sizes.clone()), self.rules);
             let problem = match &ruling {
                 Some(ruling) if ruling.verdict == Verdict::NeedsUserDecision => {
                     Some(format!("the engine needs you: {}", ruling.summary))

@@ -17,6 +17,8 @@ pub struct Rules<'a> {
     pub lone: LoneFindings,
     pub floor: usize,
     pub max_bytes: u64,
+    /// The command that reviews the same input again.
+    pub command: &'a str,
     /// Marks those of the findings that an ack covers.
     pub apply_acks: &'a dyn Fn(Vec<&mut Finding>),
     pub accepted: HashSet<Digest>,

@@ -7,6 +7,7 @@
 mod absorb;
 pub mod acks;
 mod advice;
+mod conduct;
 mod context;
 mod coverage;
 pub mod decisions;
@@ -27,21 +28,24 @@ mod run;
 mod scene;
 mod shard;
 pub mod status;
+mod texts;
 mod threads;
 pub mod trust;
 mod workspace;
+mod write_up;
 
-pub use advice::join_reports;
+pub use conduct::{Planned, Reviewed};
 pub use judge::finding_of;
 pub use outcome::enough_for;
 pub use panel::Brief;
-pub use prepared::{Planned, Prepared, Reviewed};
+pub use prepared::Prepared;
 pub use progress::{Event, Progress, Silent, while_waiting};
 pub use prompt::INSTRUCTIONS;
 pub use question::Objection;
 pub use request::{Effort, Options, Request, Trusting};
 pub use shard::SHARD_BYTES;
 pub use workspace::Workspace;
+pub use write_up::join_reports;
 
 use crate::checks::redact;
 use crate::error::Result;

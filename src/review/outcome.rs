@@ -116,11 +116,11 @@ fn decision(kind: DecisionKind, message: String, next: Vec<Step>, files: &[&File
 }
 
 /// The stops for what is too large or too many to read. `excess` is each unread file's size, if
-/// they add up to more than `max_bytes`.
+/// they add up to more than the limit.
 pub fn limits(
     candidate: &Candidate,
     excess: Option<Vec<(usize, u64)>>,
-    max_bytes: u64,
+    rules: &super::judge::Rules,
 ) -> Vec<Decision> {
     let exclude = Step::new(
         "or leave out what needs no review, with `review.exclude` in .mmr.yaml or with .gitignore",
@@ -139,11 +139,11 @@ pub fn limits(
         let message = format!(
             "{} of diff is unread, over the limit of {}; the largest parts are {largest}",
             sized(total),
-            sized(max_bytes)
+            sized(rules.max_bytes)
         );
         let go_ahead = Step::new(
             "review it all",
-            format!("mmr-hooks review --max-bytes {}", enough_for(total)),
+            format!("{} --max-bytes {}", rules.command, enough_for(total)),
         );
         let files: Vec<_> = sizes.iter().map(|&(file, _)| &candidate.files[file]).collect();
         decisions.push(decision(
@@ -220,7 +220,7 @@ impl Run<'_> {
                 .retain(|file| !is_refused || self.rules.accepted.contains(&unread_key(file.id())));
             decisions.extend(self.floor(&short));
             if self.panel.members().next().is_some() {
-                decisions.extend(limits(candidate, excess, self.rules.max_bytes));
+                decisions.extend(limits(candidate, excess, self.rules));
             }
             outcome.degraded |=
                 self.panel.members().next().is_none() && candidate.in_scope().next().is_some();

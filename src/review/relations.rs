@@ -25,7 +25,7 @@ const COMMON: &[&str] = &[
 pub struct Name(u64);
 
 impl Name {
-    pub fn of(word: &str) -> Option<Self> {
+    fn of(word: &str) -> Option<Self> {
         if word.len() < 3
             || word.starts_with(|c: char| c.is_ascii_digit())
             || COMMON.contains(&word)
@@ -48,7 +48,7 @@ impl Name {
 }
 
 /// The names that a line uses. A plain lower-case word counts only where it reads as code.
-pub fn names_in(line: &str) -> impl Iterator<Item = Name> {
+fn names_in(line: &str) -> impl Iterator<Item = Name> {
     let starts = ["import ", "from ", "use ", "require", "#include", "mod "];
     let imports = starts.iter().any(|start| line.trim_start().starts_with(start))
         || line.contains("require(");
@@ -167,11 +167,52 @@ impl Link {
 /// By index into the candidate's files.
 pub type Links = BTreeMap<usize, Link>;
 
+/// A line of a patch that uses or declares a name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    name: Name,
+    line: u32,
+    pub opens_block: bool,
+}
+
+impl Place {
+    pub fn line(&self) -> usize {
+        self.line as usize
+    }
+
+    fn all_in(patch: &Patch) -> Vec<Self> {
+        let mut places = Vec::new();
+        let mut note = |text: &str, line: usize, is_changed: bool| {
+            let declaration = declared(text);
+            let opens_block = matches!(declaration, Some(Declared::Block(_)));
+            let names = declaration.and_then(|each| Name::of(each.name())).into_iter();
+            places.extend(names.chain(names_in(text).filter(|_| is_changed)).map(|name| Self {
+                name,
+                line: line as u32,
+                opens_block,
+            }));
+        };
+        patch
+            .hunk_spans()
+            .filter(|(hunk, _)| !hunk.is_empty())
+            .for_each(|(hunk, signature)| note(signature, hunk.start, false));
+        patch
+            .lines
+            .iter()
+            .enumerate()
+            .for_each(|(at, line)| note(&line.text, at, line.kind != LineKind::Context));
+        places.sort_unstable();
+        places.dedup();
+        places
+    }
+}
+
 pub struct Relations {
     vocabularies: Vec<Vocabulary>,
     declarers: Vec<(Name, u32)>,
     mentioners: Vec<(Name, u32)>,
     links: Vec<OnceCell<Links>>,
+    places: Vec<OnceCell<Vec<Place>>>,
 }
 
 fn holders(index: &[(Name, u32)], name: Name) -> &[(Name, u32)] {
@@ -196,6 +237,7 @@ impl Relations {
         let (declarers, mentioners) = (index(|v| &v.declares), index(|v| &v.mentions));
         Self {
             links: vec![OnceCell::new(); vocabularies.len()],
+            places: vec![OnceCell::new(); vocabularies.len()],
             vocabularies,
             declarers,
             mentioners,
@@ -204,6 +246,13 @@ impl Relations {
 
     pub fn vocabulary(&self, file: usize) -> &Vocabulary {
         &self.vocabularies[file]
+    }
+
+    /// Where a name is in a file's patch.
+    pub fn places(&self, file: usize, patch: &Patch, name: Name) -> &[Place] {
+        let all = self.places[file].get_or_init(|| Place::all_in(patch));
+        let from = &all[all.partition_point(|place| place.name < name)..];
+        &from[..from.partition_point(|place| place.name == name)]
     }
 
     /// The other files that bear on this one.

@@ -46,6 +46,8 @@ pub struct Options {
     pub brief: Option<Brief>,
     /// A task that has to pass before the review begins.
     pub first: Option<Brief>,
+    /// How the user named the input, where the input itself does not say.
+    pub input_flags: Option<String>,
     pub session: Option<String>,
     pub round: Option<u32>,
     pub max_rounds: Option<u32>,

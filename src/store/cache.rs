@@ -186,7 +186,9 @@ impl Cache {
         value: &impl Serialize,
     ) -> rusqlite::Result<()> {
         let values = params![key, self.today, to_json(value)?];
-        db.execute("INSERT OR REPLACE INTO note VALUES (?1, ?2, ?3)", values).map(drop)
+        db.prepare_cached("INSERT OR REPLACE INTO note VALUES (?1, ?2, ?3)")?
+            .execute(values)
+            .map(drop)
     }
 
     /// Drops what has not been used for a month. It does the work once a day, and says if it did.

@@ -107,6 +107,11 @@ impl Cache {
         })
     }
 
+    pub fn has_read_a_version_of(&self, path: &crate::model::RepoPath) -> bool {
+        let query = "SELECT 1 FROM patch JOIN reading ON reading.patch = patch.id WHERE path = ?1";
+        self.read(|db| db.prepare_cached(query)?.exists([path.to_string()]))
+    }
+
     /// One reply. A reading is never kept without the opinions that came with it.
     pub fn keep_reply(&self, patches: &[&Patch], readings: &[Reading], opinions: &[Opinion]) {
         self.write(|db| {

@@ -4,6 +4,7 @@
 //! said, and can be deleted at any time.
 
 mod cache;
+mod clean;
 mod gated;
 mod installation;
 mod journal;

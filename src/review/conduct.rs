@@ -1,0 +1,246 @@
+//! Takes prepared candidates through the panel, an engine or only what is known, and keeps the result.
+
+use jiff::Timestamp;
+
+use super::absorb::Hearing;
+use super::acks::Acks;
+use super::judge::Rules;
+use super::panel::Panel;
+use super::plan::Attempt;
+use super::prepared::options_key;
+use super::question::{Part, Question};
+use super::run::{Asking, Run, Tally};
+use super::scene::Scene;
+use super::{Effort, Options, Prepared, Progress, advice};
+use crate::config::LoneFindings;
+use crate::error::Result;
+use crate::git::Objects;
+use crate::model::{
+    Candidate, Decision, DecisionKind, Digest, Memory, Redacted, Reply, RepoPath, Report, Standing,
+    Step, Trigger,
+};
+use crate::store::{GatedPushes, Running};
+
+#[derive(Debug)]
+pub struct Reviewed {
+    pub report: Report,
+    pub candidates: Vec<Candidate>,
+    /// With [`Effort::Recall`], the calls that a real review would begin with.
+    pub planned: Vec<Planned>,
+}
+
+#[derive(Debug, serde::Serialize)]
+pub struct Planned {
+    pub reviewer: String,
+    pub whole: Vec<RepoPath>,
+    pub delta: Vec<RepoPath>,
+    pub context: Vec<RepoPath>,
+    pub bytes: usize,
+    pub prompt: Redacted,
+}
+
+impl Prepared<'_> {
+    pub fn review(self, options: &Options, progress: &mut dyn Progress) -> Result<Reviewed> {
+        let mut options = options.clone();
+        let mut passed = None;
+        if let Some(brief) = options.first.take() {
+            let first = Options { brief: Some(brief), ..options.clone() };
+            let (report, planned) = self.report(&first, progress)?;
+            if !report.verdict.passes() {
+                return Ok(self.finish(report, planned, &first));
+            }
+            passed = Some(report);
+        }
+        let (mut report, planned) = self.report(&options, progress)?;
+        if let Some(first) = passed {
+            super::join_reports(&mut report, first, &self.workspace.cx);
+        }
+        Ok(self.finish(report, planned, &options))
+    }
+
+    fn finish(self, mut report: Report, planned: Vec<Planned>, options: &Options) -> Reviewed {
+        let workspace = self.workspace;
+        let is_kept = options.effort != Effort::Recall || !self.outside.is_empty();
+        if is_kept {
+            let shown = self.trigger != Trigger::Background;
+            workspace.cache.keep_run(&report, &self.candidates, shown);
+            if !self.trigger.is_hook() {
+                workspace.cache.set_note(&options_key(&report.job_id), options);
+            }
+            if shown {
+                workspace.set_last_run(&report);
+            }
+            if workspace.cache.prune() {
+                GatedPushes::new(&workspace.repo.state_dir()).prune();
+            }
+        }
+        report.warnings.extend(workspace.cache.take_warning());
+        Reviewed { report, candidates: self.candidates, planned }
+    }
+
+    fn report(
+        &self,
+        options: &Options,
+        progress: &mut dyn Progress,
+    ) -> Result<(Report, Vec<Planned>)> {
+        let (workspace, config) = (self.workspace, self.config());
+        let delivered = &self.candidates[0];
+        let only_checks = options.effort == Effort::Checks
+            || (config.review.checks_only && options.channels.is_empty());
+        let engine =
+            config.review.engine.as_ref().filter(|_| !only_checks && options.channels.is_empty());
+        let panel = if only_checks || engine.is_some() {
+            Panel::default()
+        } else {
+            Panel::new(config, options, delivered.content_id())?
+        };
+        let texts = Objects::open(&workspace.repo)?;
+        let acks = Acks::new(workspace, &texts, self.in_force.trusted.as_ref(), &options.trusting);
+        let command = advice::review_command(self.trigger, &self.input_flags);
+        let rules = Rules {
+            command: &command,
+            threshold: options.threshold.unwrap_or(config.threshold),
+            // With one model every finding is lone, and advice alone would let everything through.
+            lone: if panel.models().len() < 2 {
+                LoneFindings::Block
+            } else {
+                config.review.lone_findings
+            },
+            floor: if only_checks { 0 } else { config.floor },
+            max_bytes: options.max_bytes.unwrap_or(config.review.max_bytes),
+            apply_acks: &|findings| acks.apply(findings),
+            accepted: workspace.journal().accepted(),
+        };
+        let scenes: Vec<_> =
+            self.candidates.iter().map(|candidate| Scene::new(candidate, &texts)).collect();
+        let attempt = Attempt { objections: self.objections.clone(), ..Attempt::default() };
+        let (candidates, memory, tally) =
+            (&self.candidates[..], Memory::default(), Tally::default());
+        let mut run = Run {
+            workspace,
+            candidates,
+            scenes: &scenes,
+            panel: &panel,
+            rules: &rules,
+            memory,
+            attempt,
+            tally,
+        };
+        run.recall();
+        if options.fresh {
+            run.memory.readings.clear();
+        }
+        self.hear_outsiders(&mut run);
+
+        let entry = Running {
+            job_id: self.job_id.clone(),
+            pid: std::process::id(),
+            branch: delivered.branch.clone(),
+            trigger: self.trigger,
+            started: Timestamp::now(),
+            patches: Vec::new(),
+        };
+        let launcher = workspace.launcher(config);
+        let may_join = !options.fresh;
+        let asking =
+            Asking { launcher: &launcher, slots: config.review.slots, entry, may_join, progress };
+        let past_cap = self.past_round_cap(options);
+        let effort = if past_cap.is_some() { Effort::Recall } else { options.effort };
+        let mut planned = Vec::new();
+        let mut outcome = match engine {
+            Some(engine) => run.by_engine(engine, effort, options.fresh, asking),
+            None if effort == Effort::Recall => {
+                planned =
+                    run.next_questions().iter().map(|question| describe(question, &run)).collect();
+                run.outcome()
+            }
+            None => {
+                run.ask(asking);
+                run.outcome()
+            }
+        };
+        if let Some(decision) = past_cap {
+            outcome
+                .findings
+                .iter_mut()
+                .for_each(|finding| finding.standing = finding.standing.max(Standing::NeedsUser));
+            outcome.decisions.insert(0, decision);
+        }
+        for candidate in &self.candidates {
+            outcome.add(
+                candidate,
+                Vec::new(),
+                self.in_force.decisions(workspace, &options.trusting, candidate),
+            );
+        }
+        outcome.tidy(&rules.accepted);
+        Ok((self.write_up(outcome, &rules, options), planned))
+    }
+
+    fn past_round_cap(&self, options: &Options) -> Option<Decision> {
+        let (round, most) =
+            (options.round?, options.max_rounds.or(self.config().max_rounds).unwrap_or(5));
+        (round > most).then(|| Decision {
+            kind: DecisionKind::Attempts,
+            message: format!(
+                "max_rounds_exceeded: round {round} is past the cap of {most}, so nobody was asked"
+            ),
+            next: vec![Step::new(
+                "to go on, raise the cap",
+                format!("mmr-hooks review{} --max-rounds {round}", self.input_flags),
+            )],
+            keys: vec![Digest::of([format!("round {round} of {}", self.job_id)])],
+            accepted: false,
+        })
+    }
+
+    /// An outside reviewer adds findings. It never counts toward the floor: nobody saw it read.
+    fn hear_outsiders(&self, run: &mut Run) {
+        let scene = &run.scenes[0];
+        for (source, findings) in &self.outside {
+            let parts = scene
+                .readable
+                .iter()
+                .map(|&file| Part::new(file, scene.patch(file).whole()))
+                .collect();
+            let mut known = run.planner(0).threads();
+            known.retain(|thread| thread.last.source == *source);
+            let question =
+                Question { scene: 0, reader: 0, limit: 0, parts, context: Vec::new(), known };
+            let hearing = Hearing {
+                scene,
+                memory: &run.memory,
+                question: &question,
+                source,
+                model: source,
+                can_be_checked: false,
+            };
+            let opinions =
+                hearing.opinions(Reply { findings: findings.clone(), answers: Vec::new() });
+            self.workspace.cache.keep_reply(&[], &[], &opinions);
+            run.memory.learn(Vec::new(), opinions);
+        }
+    }
+}
+
+fn describe(question: &Question, run: &Run) -> Planned {
+    let (scene, reader) = (&run.scenes[question.scene], &run.panel.readers[question.reader]);
+    let path = |file: usize| scene.patch(file).path().clone();
+    let paths = |delta: bool| {
+        question
+            .parts
+            .iter()
+            .filter(|part| part.delta().is_some() == delta)
+            .map(|part| path(part.file))
+            .collect()
+    };
+    let prompt = super::prompt::prompt(question, scene, run.panel, reader);
+    Planned {
+        reviewer: reader.source.clone(),
+        whole: paths(false),
+        delta: paths(true),
+        context: question.context.iter().map(|(file, _)| path(*file)).collect(),
+        bytes: prompt.len(),
+        prompt,
+    }
+}

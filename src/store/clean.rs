@@ -1,0 +1,46 @@
+//! What the built-in checks have already found clean, so that it is not opened again.
+
+use std::collections::HashSet;
+
+use super::Cache;
+use super::cache::select;
+use crate::model::{Digest, ObjectId, Patch};
+
+/// Another version may have other rules.
+fn key(name: impl std::fmt::Display) -> String {
+    format!("clean {} {name}", env!("CARGO_PKG_VERSION"))
+}
+
+impl Cache {
+    /// The patch between two blobs, by a hash of the change.
+    pub fn clean_patch(&self, change: Digest) -> Option<Patch> {
+        let query = "SELECT patch.json FROM note JOIN patch ON placement = trim(note.json, '\"') WHERE key = ?1";
+        self.read(|db| select(db, query, [key(change)])).pop()
+    }
+
+    pub fn keep_clean_patch(&self, change: Digest, patch: &Patch) {
+        self.write(|db| {
+            self.put_patch(db, patch)?;
+            self.put_note(db, &key(change), &patch.placement())
+        });
+    }
+
+    pub fn clean_commits<'a>(&self, commits: &[&'a ObjectId]) -> HashSet<&'a ObjectId> {
+        self.read(|db| {
+            let mut query = db.prepare("SELECT 1 FROM note WHERE key = ?1")?;
+            let mut clean = HashSet::new();
+            for &commit in commits {
+                clean.extend(query.exists([key(commit)])?.then_some(commit));
+            }
+            Ok(clean)
+        })
+    }
+
+    pub fn keep_clean_commits(&self, commits: &[&ObjectId]) {
+        if !commits.is_empty() {
+            self.write(|db| {
+                commits.iter().try_for_each(|commit| self.put_note(db, &key(commit), &()))
+            });
+        }
+    }
+}
