@@ -74,7 +74,12 @@ pub fn explain(workspace: &Workspace, id: Option<&str>, why: &str) -> Result<Byp
 
 /// What the branch's last review left open.
 fn open_findings(workspace: &Workspace, branch: &str) -> Vec<OpenFinding> {
-    let Some(report) = workspace.cache.find_run(Some(branch), |_| true) else { return Vec::new() };
+    // A commit that leaves the panel to the background is followed by a run of the checks alone.
+    let says_something =
+        |run: &crate::model::Report| !run.per_channel.is_empty() || !run.verdict.passes();
+    let Some(report) = workspace.cache.find_run(Some(branch), says_something) else {
+        return Vec::new();
+    };
     let open = |finding: &Finding| OpenFinding {
         finding_key: finding.key(),
         severity: finding.claim().severity,

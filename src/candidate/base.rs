@@ -83,12 +83,7 @@ impl Site<'_> {
         let mut all = Vec::new();
         if let Some((destination, pushed)) = push {
             let remote = destination.name.as_str();
-            let real = pushed.remote_branch().zip(pushed.old.as_ref());
-            let real = real.filter(|(_, tip)| self.objects.has(tip));
-            let superseded =
-                pushed.remote_branch().filter(|_| real.is_some() || pushed.old.is_none());
-            let branches = destination.branches.iter().map(|(name, tip)| (name.as_str(), tip));
-            let branches = branches.filter(|(name, _)| Some(*name) != superseded).chain(real);
+            let branches = destination.before(pushed, self.objects).into_iter();
             all.extend(branches.map(|(branch, tip)| Published { remote, branch, tip }));
         }
         let is_destination = |remote: &str| push.is_some_and(|(to, _)| to.name == remote);

@@ -12,11 +12,9 @@ use crate::git::LocalChanges;
 use crate::model::{
     Candidate, Content, Digest, File, FileChange, Hit, ObjectId, Origin, RepoPath, Side,
 };
-use crate::store::Cache;
 
 pub struct Builder<'a> {
     site: &'a Site<'a>,
-    cache: &'a Cache,
     delivery: &'a Delivery,
     /// Only files within these are asked about; all are, if there are none.
     paths: &'a [RepoPath],
@@ -28,13 +26,11 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn new(
         site: &'a Site<'a>,
-        cache: &'a Cache,
         delivery: &'a Delivery,
         paths: &'a [RepoPath],
-        settings: &'a crate::config::Review,
-    ) -> Result<Self> {
-        let examiner = Examiner::new(site.objects, cache, delivery, settings)?;
-        Ok(Self { site, cache, delivery, paths, examiner, made: HashMap::new() })
+        examiner: Examiner<'a>,
+    ) -> Self {
+        Self { site, delivery, paths, examiner, made: HashMap::new() }
     }
 
     /// What is delivered. `untracked` are the files beside it that it must not depend on.
@@ -72,7 +68,7 @@ impl<'a> Builder<'a> {
             }
         }
         self.add_named(&mut candidate, site)?;
-        candidate.hits.extend(delivery.shipped.secrets(site.objects, self.cache)?);
+        candidate.hits.extend(delivery.shipped.secrets(site.objects, self.examiner.cache)?);
         Ok(finish(candidate))
     }
 
@@ -192,7 +188,7 @@ impl<'a> Builder<'a> {
         let may_forget = origin == Some(Origin::Delivered) && !checkout.untracked.is_empty();
         let examined = match self.made.get(&id) {
             Some(made) if origin.is_none() => made.clone().into(),
-            _ => self.examiner.change(change, may_forget.then_some(checkout))?,
+            _ => self.examiner.change(change, origin.is_some(), may_forget.then_some(checkout))?,
         };
         self.made.insert(id, examined.content.clone());
         add(candidate, path, origin, examined);

@@ -17,6 +17,8 @@ use crate::store::Cache;
 /// A smaller file is read again faster than its patch is looked up.
 const WORTH_KEEPING: usize = 12_000;
 
+const LEAST_ROOM: u64 = 8_000_000;
+
 pub struct Examined {
     pub content: Content,
     pub hits: Vec<Hit>,
@@ -32,11 +34,14 @@ impl From<Content> for Examined {
 
 pub struct Examiner<'a> {
     objects: &'a Objects<'a>,
-    cache: &'a Cache,
-    pub exclusions: Exclusions<'a>,
+    pub(super) cache: &'a Cache,
+    pub(super) exclusions: Exclusions<'a>,
     trusted: Trusted<'a>,
     /// Unread patches past this many bytes are far over the limit, and only their sizes are kept.
     room: u64,
+    /// The same for patches that nobody has to read, which must not crowd out those that do.
+    spare_room: u64,
+    is_accepted: &'a dyn Fn(Digest) -> bool,
     /// Whether those files need not even be checked, since nothing is being delivered.
     may_skim: bool,
 }
@@ -52,19 +57,27 @@ impl<'a> Examiner<'a> {
         cache: &'a Cache,
         delivery: &'a Delivery,
         settings: &'a crate::config::Review,
+        is_accepted: &'a dyn Fn(Digest) -> bool,
     ) -> Result<Self> {
         Ok(Self {
             objects,
             cache,
             exclusions: Exclusions::new(&settings.exclude)?,
             trusted: Trusted::new(objects, delivery.base.trusted.as_ref()),
-            room: settings.max_bytes.saturating_mul(4).max(8_000_000),
+            room: settings.max_bytes.saturating_mul(4).max(LEAST_ROOM),
+            spare_room: LEAST_ROOM,
+            is_accepted,
             may_skim: delivery.branch == AUDIT_BRANCH,
         })
     }
 
     /// With a `checkout`, its imports are checked against the untracked files too.
-    pub fn change(&mut self, change: FileChange, checkout: Option<&Checkout>) -> Result<Examined> {
+    pub fn change(
+        &mut self,
+        change: FileChange,
+        in_scope: bool,
+        checkout: Option<&Checkout>,
+    ) -> Result<Examined> {
         let (path, id) = (change.path.clone(), change_id(&change));
         let excluded = self.excluded(&path, id)?;
         let blob = change.new.as_ref().and_then(|side| side.blob.as_ref());
@@ -72,14 +85,16 @@ impl<'a> Examiner<'a> {
             .filter(|_| content::is_source(&path))
             .and_then(|blob| self.objects.size(blob).ok())
             .unwrap_or(0);
-        if self.may_skim && size as u64 > self.room && !self.cache.has_read_a_version_of(&path) {
+        let is_past_room =
+            if in_scope { self.may_skim && size as u64 > self.room } else { self.spare_room == 0 };
+        if is_past_room && !self.cache.has_read_a_version_of(&path) {
             return Ok(excluded.unwrap_or_else(|| far_over_the_limit(size as u64, id)).into());
         }
         let may_keep = size >= WORTH_KEEPING && excluded.is_none() && !is_setting(&path);
         if let Some(patch) =
             (may_keep && checkout.is_none()).then(|| self.cache.clean_patch(id)).flatten()
         {
-            return Ok(self.admit(patch)?.into());
+            return Ok(self.admit(patch, in_scope)?.into());
         }
 
         let sides =
@@ -122,7 +137,11 @@ impl<'a> Examiner<'a> {
                 .into_iter()
                 .flat_map(|checkout| screen::forgotten(&patch, &new_text.text, checkout)),
         );
-        Ok(Examined { content: excluded.map_or_else(|| self.admit(patch), Ok)?, hits, setting })
+        Ok(Examined {
+            content: excluded.map_or_else(|| self.admit(patch, in_scope), Ok)?,
+            hits,
+            setting,
+        })
     }
 
     /// `name` is the file's own; the patch's may be numbered.
@@ -144,7 +163,7 @@ impl<'a> Examiner<'a> {
         let setting = is_setting(name).then(|| self.supplied_setting_id(name, &patch));
         let content = match self.excluded(name, id)? {
             Some(excluded) => excluded,
-            None if !file.is_binary => self.admit(patch)?,
+            None if !file.is_binary => self.admit(patch, true)?,
             None if content::is_source(name) => {
                 let reason = "the diff calls it binary; make the diff with `--text`".to_owned();
                 Content::Unreadable { reason, bytes: 0, id }
@@ -176,12 +195,16 @@ impl<'a> Examiner<'a> {
         Ok(self.exclusions.reason(path).or(generated).map(|reason| Content::LeftOut { reason, id }))
     }
 
-    fn admit(&mut self, patch: Patch) -> Result<Content> {
+    fn admit(&mut self, patch: Patch, in_scope: bool) -> Result<Content> {
         let bytes = patch.bytes() as u64;
-        if bytes <= self.room {
-            self.room -= bytes;
-        } else if !self.cache.is_read(patch.id) {
-            return Ok(far_over_the_limit(bytes, patch.id.0));
+        if !self.cache.is_read(patch.id) {
+            let is_wanted = in_scope && !(self.is_accepted)(patch.id.0);
+            let room = if is_wanted { &mut self.room } else { &mut self.spare_room };
+            let fits = bytes <= *room;
+            *room = room.saturating_sub(bytes);
+            if !fits {
+                return Ok(far_over_the_limit(bytes, patch.id.0));
+            }
         }
         Ok(Content::Text { guide: self.trusted.guide(patch.path())?, patch: Arc::new(patch) })
     }

@@ -41,12 +41,12 @@ impl Site<'_> {
         let new = changes.untracked.iter().filter(|_| crowd.is_none());
         let new: Vec<_> = new.filter(|path| admit(path, Origin::Untracked)).collect();
 
-        let head =
-            self.refs.head.commit.as_ref().filter(|_| !changes.staged && modified.is_empty());
+        let head = self.refs.head.commit.as_ref().filter(|_| !changes.has_edits());
         let (tracked, tree) = match head {
             Some(head) if new.is_empty() => (head.clone(), head.clone()),
             _ => {
                 let snapshot = Snapshot::of_index(self.objects)?;
+                snapshot.remove(&changes.deleted)?;
                 snapshot.add(modified)?;
                 let tracked = head.cloned().map_or_else(|| snapshot.tree(), Ok)?;
                 let more = !new.is_empty();

@@ -21,6 +21,7 @@ pub use base::Trunks;
 pub use build::Builder;
 pub use content::redacted_text;
 pub use delivery::{AUDIT_BRANCH, Delivery, Input, Site};
+pub use examine::Examiner;
 pub use hunks::patch_between;
 pub use push::{Destination, PushedRef};
 pub use screen::{Shipped, secrets_in};

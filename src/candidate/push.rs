@@ -1,7 +1,7 @@
 //! What git tells a pre-push hook.
 
 use crate::error::{Error, Result};
-use crate::git::{Refs, Repo};
+use crate::git::{Objects, Refs, Repo};
 use crate::model::ObjectId;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -67,18 +67,19 @@ impl Destination {
         Ok(Self { name: remote.unwrap_or_else(|| "the remote".to_owned()), branches })
     }
 
-    /// The tips of what the remote has, before this push.
-    pub fn tips<'a>(&'a self, pushed: &'a PushedRef) -> impl Iterator<Item = &'a ObjectId> {
-        // For the pushed branch, the remote's own word beats a tracking ref that may be stale.
+    /// The remote's branches before this push. For the pushed one, the remote's own word beats a
+    /// tracking ref, which may be stale, unless that tip was never fetched.
+    pub fn before<'a>(
+        &'a self,
+        pushed: &'a PushedRef,
+        objects: &Objects,
+    ) -> Vec<(&'a str, &'a ObjectId)> {
+        let real = pushed.old.as_ref().filter(|tip| objects.has(tip));
+        let is_known = real.is_some() || pushed.old.is_none();
+        let tracked = self.branches.iter().map(|(name, tip)| (name.as_str(), tip));
         let others =
-            self.branches.iter().filter(|(name, _)| Some(&**name) != pushed.remote_branch());
-        others.map(|(_, tip)| tip).chain(&pushed.old).chain(self.stand_in(pushed))
-    }
-
-    /// The tracking ref of a branch that exists, in case its real tip was never fetched.
-    fn stand_in<'a>(&'a self, pushed: &PushedRef) -> Option<&'a ObjectId> {
-        let branch = pushed.remote_branch().filter(|_| pushed.old.is_some())?;
-        self.branches.iter().find(|(name, _)| name == branch).map(|(_, tip)| tip)
+            tracked.filter(|(name, _)| !(is_known && pushed.remote_branch() == Some(name)));
+        others.chain(pushed.remote_branch().zip(real)).collect()
     }
 }
 

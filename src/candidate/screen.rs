@@ -131,7 +131,9 @@ pub fn forgotten(patch: &Patch, text: &Redacted, checkout: &Checkout) -> Vec<Hit
         let file = &import.file;
         let words = Words {
             severity: Severity::P1,
-            description: &format!("This needs `{file}`, which is untracked and so not delivered."),
+            description: &format!(
+                "This needs `{file}`, which is untracked or not committed, and so not delivered."
+            ),
             suggestion: &format!("Run `git add -- {}`, and commit it.", file.for_shell()),
             impact: "It works on this machine and breaks on every other.",
         };
@@ -212,7 +214,10 @@ impl Shipped {
         let Some(sent) = pushed.delivered() else { return Ok(None) };
         let (object, tag_messages) = objects.peel(sent)?;
         let commits = match &object {
-            Peeled::Commit(tip) => objects.repo.walk(std::slice::from_ref(tip), to.tips(pushed))?,
+            Peeled::Commit(tip) => objects.repo.walk(
+                std::slice::from_ref(tip),
+                to.before(pushed, objects).into_iter().map(|(_, tip)| tip).chain(&pushed.old),
+            )?,
             Peeled::Tree(_) | Peeled::Blob(_) => Vec::new(),
         };
         Ok(Some((Self { commits, tag_messages }, object)))

@@ -114,8 +114,9 @@ fn pre_commit(workspace: &Workspace, ui: &Ui) -> Result<Outcome> {
         return commit::pass(workspace, Passage::Bypassed(Some(reason))).map(|()| Outcome::Done);
     }
     if let Some(unseen) = workspace.cache.take_unshown(workspace.branch()?) {
-        ui.note("mmr-hooks: the background review of your last commit has ended");
-        ui.note_styled(&text::review(&unseen));
+        let after =
+            Report { summary: format!("{} in the background review", unseen.summary), ..unseen };
+        ui.note_styled(&text::review(&after));
     }
     remind(workspace, ui);
     let gate::CommitReview { mode, report } =

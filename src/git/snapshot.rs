@@ -14,10 +14,19 @@ use crate::model::{ObjectId, RepoPath};
 pub struct LocalChanges {
     /// Whether the index differs from HEAD.
     pub staged: bool,
-    /// Tracked files that differ from the index.
+    /// Tracked files that differ from the index, and those that are gone.
     pub modified: Vec<RepoPath>,
+    pub deleted: Vec<RepoPath>,
+    /// In the index, and not in HEAD.
+    pub added: Vec<RepoPath>,
     /// Not ignored. A nested repository is listed with a trailing slash.
     pub untracked: Vec<RepoPath>,
+}
+
+impl LocalChanges {
+    pub fn has_edits(&self) -> bool {
+        self.staged || !self.modified.is_empty() || !self.deleted.is_empty()
+    }
 }
 
 impl Repo {
@@ -74,7 +83,12 @@ impl Scan {
                 [b'?', b'?', b' ', path @ ..] => changes.untracked.push(RepoPath::new(path)),
                 [index, tree, b' ', path @ ..] => {
                     changes.staged |= *index != b' ';
-                    changes.modified.extend((*tree != b' ').then(|| RepoPath::new(path)));
+                    let edited =
+                        if *tree == b'D' { &mut changes.deleted } else { &mut changes.modified };
+                    edited.extend((*tree != b' ').then(|| RepoPath::new(path)));
+                    changes
+                        .added
+                        .extend([*index, *tree].contains(&b'A').then(|| RepoPath::new(path)));
                 }
                 _ => {}
             }
@@ -104,13 +118,30 @@ impl<'o> Snapshot<'o> {
 
     /// Takes in these files as they are in the working tree, through git's filters.
     pub fn add<'p>(&self, paths: impl IntoIterator<Item = &'p RepoPath>) -> Result<()> {
+        self.update(&["--add", "--remove", "--replace"], paths)
+    }
+
+    /// Takes files out, whatever now stands where they or their directories were.
+    pub fn remove<'p>(&self, paths: impl IntoIterator<Item = &'p RepoPath>) -> Result<()> {
+        self.update(&["--force-remove"], paths)
+    }
+
+    fn update<'p>(
+        &self,
+        flags: &[&str],
+        paths: impl IntoIterator<Item = &'p RepoPath>,
+    ) -> Result<()> {
         let names = paths.into_iter().flat_map(|path| [path.as_bytes(), b"\0"]);
         let input = names.collect::<Vec<_>>().concat();
         if input.is_empty() {
             return Ok(());
         }
-        let update = self.git(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
-        update?.input(input).bytes().map(drop)
+        self.git(&["update-index"])?
+            .args(flags)
+            .args(["-z", "--stdin"])
+            .input(input)
+            .bytes()
+            .map(drop)
     }
 
     pub fn tree(&self) -> Result<ObjectId> {

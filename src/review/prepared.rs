@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::question::Objection;
 use super::trust::InForce;
 use super::{Effort, Options, Request, Workspace};
-use crate::candidate::{Builder, Delivery, Input, Site};
+use crate::candidate::{Builder, Delivery, Examiner, Input, Site};
 use crate::config::{Config, LocalChanges};
 use crate::error::{Error, Result};
 use crate::git::{self, Objects};
@@ -52,20 +52,24 @@ impl<'w> Prepared<'w> {
             Input::Staged | Input::Committed | Input::Range { .. } | Input::Pull { .. } => {
                 Some(git::LocalChanges {
                     staged: matches!(request.input, Input::Staged),
-                    modified: Vec::new(),
                     untracked: repo.untracked()?,
+                    ..Default::default()
                 })
             }
             Input::WorkingTree { .. } | Input::Diff(_) | Input::Everything => None,
         };
-        let untracked = local.iter().flat_map(|local| local.untracked.iter().cloned()).collect();
-        let mut builder =
-            Builder::new(&site, &workspace.cache, &delivery, &request.paths, &config.review)?;
+        let untracked = local
+            .iter()
+            .flat_map(|local| local.untracked.iter().chain(&local.added).cloned())
+            .collect();
+        let accepted = std::cell::LazyCell::new(|| workspace.journal().accepted());
+        let is_accepted = |id| accepted.contains(&super::plan::unread_key(id));
+        let examiner =
+            Examiner::new(&objects, &workspace.cache, &delivery, &config.review, &is_accepted)?;
+        let mut builder = Builder::new(&site, &delivery, &request.paths, examiner);
         let mut candidates = vec![builder.delivered(&untracked)?];
         let has_more = |local: &git::LocalChanges| {
-            !local.untracked.is_empty()
-                || (request.trigger == Trigger::Push
-                    && (local.staged || !local.modified.is_empty()))
+            !local.untracked.is_empty() || (request.trigger == Trigger::Push && local.has_edits())
         };
         if let Some(local) = local.filter(|local| {
             request.trigger.is_hook()

@@ -124,10 +124,13 @@ impl Workspace {
         objects: &'a Objects<'a>,
         trunks: &[String],
     ) -> Result<Site<'a>> {
-        let known = self.installation.as_ref().map(|installation| installation.remotes.clone());
+        let all = self.repo.remotes();
+        let mut known = all.clone();
+        known.retain(|remote| {
+            self.installation.as_ref().is_some_and(|then| then.remotes.contains(remote))
+        });
         // A remote that is added later may be a stranger's, whose `main` proves nothing.
-        let remotes =
-            known.filter(|known| !known.is_empty()).unwrap_or_else(|| self.repo.remotes());
+        let remotes = if known.is_empty() { all } else { known };
         Ok(Site {
             repo: &self.repo,
             objects,

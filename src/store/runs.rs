@@ -110,6 +110,9 @@ impl Cache {
             let (id, branch) = (&report.job_id, &report.metadata.branch);
             let values = params![id, branch, shown, self.today, to_json(report)?, outlines];
             db.execute("INSERT OR REPLACE INTO run VALUES (?1, ?2, ?3, ?4, ?5, ?6)", values)?;
+            if shown && !report.per_channel.is_empty() {
+                db.execute("UPDATE run SET shown = 1 WHERE branch = ?1 AND NOT shown", [branch])?;
+            }
             if shown { self.put_sightings(db, &sightings(report)) } else { Ok(()) }
         });
     }

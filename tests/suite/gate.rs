@@ -304,3 +304,20 @@ fn an_agent_is_told_to_fix_or_to_ask_and_never_to_bypass() {
     s.behave("beta", json!({"exit": 1}));
     agent.push_stops("needs-user-decision").says("ask your user").never_says("MMR_BYPASS");
 }
+
+#[test]
+fn a_file_that_is_added_but_not_committed_is_still_forgotten() {
+    let s = Sandbox::installed();
+    s.commit("main.py", "import pricing\n");
+    s.stage("pricing.py", code("pricing", 2));
+    s.push_stops("blocked").says("pricing.py");
+}
+
+#[test]
+fn files_directories_and_links_can_take_each_others_places() {
+    let s = Sandbox::new();
+    s.take_from_main("lib/old.py", code("old", 2));
+    s.run(&["sh", "-c", "rm -r lib app.py && ln -s .. lib"]).exits(0);
+    s.write("app.py/inner.py", bug("total"));
+    s.tool(&["review"]).exits(2).says("4 files");
+}

@@ -92,3 +92,27 @@ fn a_file_too_large_to_open_goes_to_the_user_unless_it_is_data() {
     s.tool(&["review"]).exits(3).says("dump.sql");
     assert!(s.calls().is_empty());
 }
+
+#[test]
+fn a_huge_change_that_was_accepted_does_not_crowd_out_the_next() {
+    let s = Sandbox::installed();
+    s.commit("a_dump.sql", format!("{}\n", "row, ".repeat(200)).repeat(9_000));
+    s.push_stops("needs-user-decision");
+    s.tool(&["accept", "--reason", "a data dump"]).exits(0);
+    s.stage("cart.py", bug("total"));
+    s.commit_stops(&[]);
+    s.unhooked(&["commit", "-m", "Cart"]);
+    s.push_stops("blocked");
+    assert!(!s.sent().contains("row, "));
+}
+
+#[test]
+fn a_large_files_remembered_patch_is_the_same_patch() {
+    let s = Sandbox::installed();
+    s.take_from_main("big.py", code("big", 900));
+    s.commit("big.py", code("big", 900) + &bug("total"));
+    for _ in 0..2 {
+        s.push_stops("blocked").says("big.py:901");
+    }
+    assert_eq!(s.calls().len(), 2);
+}
