@@ -107,6 +107,7 @@ pub fn verdict(report: &Report) -> String {
             wording::readers(report),
             wording::spent(&metadata.usage),
             metadata.total_elapsed.clone(),
+            format!("review {}", report.job_id),
         ]
     };
     let facts =

@@ -22,7 +22,7 @@ fn a_stop_shows_the_code_and_the_way_out() {
     s.commit("cart.py", code("cart", 5) + &bug("total"));
     let stderr = s.push_stops("blocked").stderr;
     let filters =
-        vec![(r"\b[0-9a-f]{7,8}\b", "KEY"), (r"[0-9.]+s\n", "0.0s\n"), (r"error: failed.*\n", "")];
+        vec![(r"\b[0-9a-f]{7,8}\b", "KEY"), (r"[0-9.]+s ·", "0.0s ·"), (r"error: failed.*\n", "")];
     insta::with_settings!({filters => filters}, {insta::assert_snapshot!(stderr)});
     s.commit("cart.py", code("cart", 5));
     s.push_passes().says("resolved: ");
