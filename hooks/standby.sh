@@ -11,6 +11,9 @@ mmr_wired() { grep -qs '^# mmr-hooks wiring' "$@"; }
 
 if [ ! -x "$mmr_file" ]; then
     :
+elif { read -r _ && read -r mmr_line; } <"$mmr_file" && [ "${mmr_line%%.*}" = "# mmr-hooks wiring" ]; then
+    # Our own shim is the usual case, and is known without starting grep.
+    exit 0
 elif mmr_wired "$mmr_file"; then
     exit 0
 elif [ -f "$mmr_dir/h" ]; then

@@ -8,13 +8,15 @@ use std::path::PathBuf;
 
 use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item, CompoundCommand as Compound};
 use brush_parser::word::{self, Parameter, ParameterExpr, TildeExpr, WordPiece};
-use brush_parser::{Parser, ParserOptions};
+use brush_parser::{ParserOptions, Token};
 
 use crate::context::Context;
 
 use super::wrappers::{self, Wrapped};
 
 const MAX_DEPTH: usize = 8;
+/// The parser's time doubles with each bracket that is left open.
+const MAX_OPEN_BRACKETS: usize = 12;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Invocation {
@@ -31,6 +33,17 @@ pub fn invocations(cx: &Context, script: &str, from: &Invocation) -> Vec<Invocat
     let mut walk = Walk { cx, state, depth: 0, found: Vec::new() };
     walk.script(script);
     walk.found
+}
+
+fn parse(text: &str) -> Option<ast::Program> {
+    let options = ParserOptions::default();
+    let tokens = brush_parser::uncached_tokenize_str(text, &options.tokenizer_options()).ok()?;
+    tokens.iter().try_fold(0_usize, |open, token| match token {
+        Token::Operator(it, _) if it == "(" => (open < MAX_OPEN_BRACKETS).then_some(open + 1),
+        Token::Operator(it, _) if it == ")" => Some(open.saturating_sub(1)),
+        _ => Some(open),
+    })?;
+    brush_parser::parse_tokens(&tokens, &options).ok()
 }
 
 #[derive(Debug, Clone, Default)]
@@ -53,9 +66,6 @@ impl Walk<'_> {
         if self.depth == MAX_DEPTH {
             return;
         }
-        let parse = |text: &str| {
-            Parser::new(text.as_bytes(), &ParserOptions::default()).parse_program().ok()
-        };
         // A line in another shell's dialect must not hide the lines around it.
         let by_line = || text.lines().filter_map(parse).collect();
         let programs: Vec<_> = parse(text).map_or_else(by_line, |whole| vec![whole]);
@@ -261,6 +271,7 @@ mod tests {
             ("sh <<'E'\na\nE\ncat <<'E'\nb\nE", &["/r a", "/r cat"]),
             ("command -v a; command b", &["/r command|-v|a", "/r b"]),
             ("a\nb )(\nc", &["/r a", "/r c"]),
+            (&format!("a\n{}", "(".repeat(200)), &["/r a"]),
         ] {
             assert_eq!(found(script), expected, "{script}");
         }

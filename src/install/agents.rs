@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::git::Repo;
 
 use super::hooks::Wiring;
-use super::plan::{read_text, resolved};
+use super::plan::{read_editable, read_text, resolved};
 use super::scripts::quoted;
 
 /// Whether the agent is on `path`, or this worktree has its hooks already.
@@ -51,7 +51,7 @@ impl Wiring<'_> {
 
     fn wire_agent(&mut self, agent: Agent, program: &Path) -> Result<()> {
         let (name, file) = (agent.settings_file(), self.repo.root.join(agent.settings_file()));
-        let before = read_text(&file)?.unwrap_or_default();
+        let before = read_editable(&file)?;
         let target = resolved(&file);
         if self.repo.in_worktree(&target).is_none() {
             return Err(unusable(agent, "it is a link to a place outside this worktree".into()));
@@ -77,14 +77,15 @@ impl Wiring<'_> {
     pub fn unwire_agent(&mut self, agent: Agent) -> Result<()> {
         let (repo, name) = (self.repo, agent.settings_file());
         let file = resolved(&repo.root.join(name));
-        let Some(settings) = read_text(&file)?.filter(|it| agent::is_wired(it)) else {
+        if !is_wired(agent, repo) {
             return Ok(());
-        };
+        }
         if repo.committed_with(&file, agent::OURS)? {
             self.note_committed(&file);
             return Ok(());
         }
-        match agent.unwired(&settings) {
+        let unwire = |text: String| agent.unwired(&text).map_err(|it| unusable(agent, it));
+        match read_editable(&file).and_then(unwire) {
             Ok(Some(rest)) => self.plan.write(&file, rest)?,
             Ok(None) if repo.tracks(&file)? => self.plan.write(&file, "{}\n")?,
             Ok(None) => {
@@ -93,7 +94,7 @@ impl Wiring<'_> {
                 folders.for_each(|folder| self.plan.remove_if_empty(folder));
             }
             // The hooks in it do nothing once the clone is uninstalled.
-            Err(problem) => self.plan.notes.push(format!("{}.", unusable(agent, problem))),
+            Err(error) => self.plan.notes.push(format!("{error}.")),
         }
         Ok(())
     }

@@ -54,13 +54,18 @@ impl Lefthook {
         self.scripts.join(hook.name()).join(SCRIPT)
     }
 
+    fn has_scripts(&self) -> bool {
+        Hook::ALL.iter().any(|hook| self.script(*hook).exists())
+    }
+
     fn is_yaml(&self) -> bool {
         self.local_config.extension().is_some_and(|it| it == "yml" || it == "yaml")
     }
 
     /// Makes lefthook run us for exactly these hooks.
     pub fn wire(&self, hooks: &[Hook], plan: &mut Plan) -> Result<()> {
-        if !self.is_yaml() && hooks.is_empty() {
+        let is_wired = self.settings.contains(SCRIPT) || self.has_scripts();
+        if hooks.is_empty() && !(is_wired && self.is_yaml()) {
             return Ok(());
         } else if !self.is_yaml() {
             let file = self.local_config.display();

@@ -39,6 +39,18 @@ pub(super) fn read_text(path: &Path) -> Result<Option<String>> {
     Ok(read(path)?.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
 }
 
+/// The same for a file that will be written back, where a byte that is misread would be lost.
+pub(super) fn read_editable(path: &Path) -> Result<String> {
+    let bytes = read(path)?.unwrap_or_default();
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, _, true) => Err(Error::new(
+            format!("{} cannot be edited: it is not UTF-8", path.display()),
+            "save it as UTF-8, then try again",
+        )),
+    }
+}
+
 /// Whether anything has this name, be it a dangling link.
 pub(super) fn present(path: &Path) -> bool {
     path.symlink_metadata().is_ok()

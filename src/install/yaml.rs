@@ -16,7 +16,7 @@ pub struct Yaml {
 
 impl Yaml {
     pub fn read(file: &Path) -> Result<Self> {
-        let text = super::plan::read_text(file)?.unwrap_or_default();
+        let text = super::plan::read_editable(file)?;
         let before = parse(&text).map_err(|error| {
             let message = format!("could not read {}: {error}", file.display());
             Error::new(message, "correct that file, then try again")

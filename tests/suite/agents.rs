@@ -150,6 +150,8 @@ fn damaged_settings_are_left_alone() {
     s.write_program("../bin/cursor", "#!/bin/sh\n");
     s.install(&[]).says("cursor is left out");
     assert_eq!(s.read(".cursor/hooks.json"), "{\"hooks\": ");
+    s.write(".cursor/hooks.json", b"{\"note\": \"caf\xe9\"}");
+    s.install(&[]).says("not UTF-8");
 }
 
 #[test]
