@@ -11,6 +11,7 @@ pub mod checks;
 pub mod cli;
 pub mod config;
 pub mod context;
+pub mod demo;
 pub mod error;
 pub mod findings;
 pub mod fix;

@@ -5,6 +5,8 @@ mod ack;
 mod agent;
 mod audit;
 mod cancel;
+mod completions;
+mod demo;
 mod dispute;
 mod doctor;
 mod explain;
@@ -13,6 +15,7 @@ mod flags;
 mod hook;
 mod install;
 mod log;
+mod man;
 mod pr;
 mod progress;
 mod reconcile;
@@ -25,7 +28,7 @@ mod uninstall;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::checks::redact;
 use crate::context::Context;
@@ -34,36 +37,73 @@ use crate::model::Verdict;
 
 use ui::Ui;
 
+/// Each exit code, with what it means.
+pub const EXIT_CODES: [(u8, &str); 4] = [
+    (0, "pass or degraded-pass, or the command did its job"),
+    (1, "an error, a usage mistake included; nothing was approved"),
+    (2, "blocked: a finding has to be fixed, disputed or acked"),
+    (3, "needs-user-decision, or a fix loop that did not converge"),
+];
+
 /// A multi-model AI code review in front of git commit, git push and gh pr create
+///
+/// Run `mmr-hooks install` once in a clone. From then on, several models read every commit and
+/// push, and git stops while a finding blocks. Each stop ends with what to type next.
 #[derive(Debug, Parser)]
-#[command(name = "mmr-hooks", version)]
+#[command(name = "mmr-hooks", version, max_term_width = 100, after_help = closing_help())]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
 }
 
+/// In the order of the help: setting up, reviewing, answering a stop, bypasses, and the shell.
 #[derive(Debug, clap::Subcommand)]
 enum Command {
+    Demo(demo::Args),
     Install(install::Args),
+    Doctor(doctor::Args),
     Uninstall(uninstall::Args),
     Review(Box<review::Args>),
     Status(status::Args),
     Cancel(cancel::Args),
-    Ack(ack::Args),
-    Dispute(dispute::Args),
-    Accept(accept::Args),
-    Trust(trust::Args),
-    Log(log::Args),
-    Explain(explain::Args),
-    Reconcile(reconcile::Args),
     Fix(Box<fix::Args>),
     Audit(Box<audit::Args>),
     #[command(subcommand)]
     Pr(pr::Args),
-    Doctor(doctor::Args),
+    Reconcile(reconcile::Args),
+    Dispute(dispute::Args),
+    Ack(ack::Args),
+    Accept(accept::Args),
+    Trust(trust::Args),
+    Log(log::Args),
+    Explain(explain::Args),
     ShellInit(shell_init::Args),
+    Completions(completions::Args),
+    Man(man::Args),
     #[command(subcommand, hide = true)]
     Hook(hook::Hook),
+}
+
+fn closing_help() -> String {
+    let heading = anstyle::Style::new().bold().underline();
+    let codes: String = EXIT_CODES.map(|(code, meaning)| format!("\n  {code}  {meaning}")).concat();
+    format!(
+        "{heading}Exit codes:{heading:#}{codes}\n\n\
+         New here? `mmr-hooks demo` shows the gate at work, and `mmr-hooks install` sets it up."
+    )
+}
+
+/// Every command that people type, in the order of the help, for the manual page and the reference.
+pub fn documented_commands() -> Vec<clap::Command> {
+    fn leaves(command: &clap::Command) -> Vec<clap::Command> {
+        let shown = command.get_subcommands().filter(|it| !it.is_hide_set());
+        shown
+            .flat_map(|it| if it.has_subcommands() { leaves(it) } else { vec![it.clone()] })
+            .collect()
+    }
+    let mut root = Cli::command().disable_help_subcommand(true).disable_help_flag(true);
+    root.build();
+    leaves(&root)
 }
 
 /// How a command ended, short of an error.
@@ -86,7 +126,22 @@ impl Outcome {
     }
 }
 
+/// Ends the process at once, so that no other thread waits for the one that panicked. The panic's
+/// own message is left out, since it can quote text that has not been redacted.
+#[expect(clippy::exit, reason = "Rust's own code for a panic, 101, is not one of ours")]
+fn on_panic(panic: &std::panic::PanicHookInfo) {
+    let place = panic.location().map(|place| format!(" at {place}")).unwrap_or_default();
+    Ui.note(format!(
+        "error: mmr-hooks {} has a bug{place}, and stopped with nothing approved\n\
+         hint: please report it. To go on meanwhile, put MMR_BYPASS=\"why\" before the git \
+         command, or run `mmr-hooks uninstall`",
+        env!("CARGO_PKG_VERSION")
+    ));
+    std::process::exit(Outcome::Failed.code().into());
+}
+
 pub fn main() -> ExitCode {
+    std::panic::set_hook(Box::new(on_panic));
     let ui = Ui;
     let outcome = match Cli::try_parse() {
         Ok(cli) => run(cli.command, &ui).unwrap_or_else(|error| {
@@ -132,6 +187,31 @@ fn run(command: Command, ui: &Ui) -> Result<Outcome> {
         Command::Fix(args) => fix::run(*args, cx, ui),
         Command::Audit(args) => audit::run(*args, cx, ui),
         Command::Pr(args) => pr::run(args, cx, ui),
+        Command::Demo(args) => demo::run(args, cx, ui),
+        Command::Completions(args) => Ok(completions::run(args, ui)),
+        Command::Man(args) => man::run(args, ui),
         Command::Hook(hook) => hook::run(hook, cx, ui),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[ignore = "ends its process; the next test runs it"]
+    fn a_thread_panics() {
+        std::panic::set_hook(Box::new(on_panic));
+        let _ = std::thread::spawn(|| panic!("private text")).join();
+    }
+
+    #[test]
+    fn a_panic_exits_1_with_a_next_step() {
+        let mut test = std::process::Command::new(std::env::current_exe().unwrap());
+        let ran = test.args(["--ignored", "--nocapture", "a_thread_panics"]).output().unwrap();
+        let said = String::from_utf8_lossy(&ran.stderr);
+        assert_eq!(ran.status.code(), Some(1), "{said}");
+        assert!(said.contains("hint: ") && said.contains("cli/mod.rs"), "{said}");
+        assert!(!said.contains("private text"));
     }
 }
