@@ -20,29 +20,108 @@ pub struct Supplied {
 fn not_a_diff(reason: impl std::fmt::Display) -> Error {
     Error::new(
         format!("this is not a unified diff: {reason}"),
-        "pipe in `git diff --no-color`, or review files by name: `mmr-hooks review PATH`",
+        "give it `git diff` or `diff -ruN`, or review files by name: `mmr-hooks review PATH`",
     )
 }
 
-pub fn parse(bytes: &[u8]) -> Result<Vec<Supplied>> {
+/// The diff as its maker wrote it, before a terminal's colours or a change of line endings.
+fn as_written(bytes: &[u8]) -> String {
     let mut text = encoding_rs::UTF_8.decode(bytes).0.into_owned();
-    if text.trim().is_empty() {
-        return Ok(Vec::new());
+    let is_header = |line: &&str| line.starts_with("@@ -") || line.starts_with("diff --git ");
+    // Where the headers have no colour, an escape code is part of the change.
+    if !text.lines().any(|line| is_header(&line))
+        && let Ok(colour) = regex::Regex::new("\x1b\\[[0-9;]*m")
+    {
+        text = colour.replace_all(&text, "").into_owned();
     }
     // Git ends its own lines with LF, so a CR on a header means that all lines were converted.
-    let is_header = |line: &&str| line.starts_with("@@ -") || line.starts_with("diff --git ");
     if text.split('\n').find(is_header).is_some_and(|line| line.ends_with('\r')) {
         text = text.replace("\r\n", "\n");
     }
     if !text.ends_with('\n') {
         text.push('\n');
     }
+    text
+}
+
+/// What stands before each path on either side: `a/` and `b/`, `i/` and `w/`, two directories that
+/// were compared, or nothing.
+#[derive(Clone, Copy)]
+struct Prefixes<'a> {
+    old: &'a [u8],
+    new: &'a [u8],
+}
+
+impl<'a> Prefixes<'a> {
+    const USUAL: Self = Self { old: b"a/", new: b"b/" };
+
+    /// From two names for one file.
+    fn between(old: &'a [u8], new: &'a [u8]) -> Option<Self> {
+        if old == new {
+            return Some(Self { old: b"", new: b"" });
+        }
+        let split = |name: &'a [u8]| name.find_byte(b'/').map(|at| name.split_at(at + 1));
+        let (old, new) = (split(old)?, split(new)?);
+        (old.1 == new.1).then_some(Self { old: old.0, new: new.0 })
+    }
+
+    /// Git names a file twice even where it is new or deleted. Names can hold spaces.
+    fn of_header(line: &'a str) -> Option<Self> {
+        let names = line.strip_prefix("diff --git ").filter(|names| names.len() < 2000)?;
+        let bare = |name: &'a str| name.trim_matches('"').as_bytes();
+        let mut spaces = names.match_indices(' ');
+        spaces.find_map(|(at, _)| Self::between(bare(&names[..at]), bare(&names[at + 1..])))
+    }
+
+    fn of_edit(file: &'a FilePatch<[u8]>) -> Option<Self> {
+        let FileOperation::Modify { original, modified } = file.operation() else { return None };
+        Self::between(original, modified)
+    }
+}
+
+fn path(name: &[u8], prefix: &[u8]) -> RepoPath {
+    let name = name.strip_prefix(prefix).unwrap_or(name);
+    RepoPath::new(name.strip_prefix(b"./").unwrap_or(name).trim_start_with(|c| c == '/'))
+}
+
+/// `diff` gives a binary file one line and no header, which the parser passes over.
+fn binary(line: &str, prefixes: Prefixes) -> Option<Supplied> {
+    let names = line.strip_prefix("Binary files ")?.strip_suffix(" differ")?;
+    let path = path(names.rsplit_once(" and ")?.1.as_bytes(), prefixes.new);
+    let side = Some(Side { mode: Side::FILE, blob: None });
+    let change = FileChange { path, renamed_from: None, old: side.clone(), new: side };
+    let (old, new) = (scan_bytes(b""), scan_bytes(b""));
+    Some(Supplied { patch: PatchBuilder::new(change).finish(), is_binary: true, old, new })
+}
+
+pub fn parse(bytes: &[u8]) -> Result<Vec<Supplied>> {
+    let text = as_written(bytes);
+    if text.trim().is_empty() {
+        return Ok(Vec::new());
+    }
     let is_git = text.lines().any(|line| line.starts_with("diff --git "));
+    let is_unshown = |line: &&str| line.starts_with("Only in ") && line.contains(": ");
+    if let Some(line) = text.lines().find(is_unshown).filter(|_| !is_git) {
+        let message = format!("the diff leaves out a file's content: {}", redact(line));
+        return Err(Error::new(message, "make it again with `diff -ruN`"));
+    }
     let options = if is_git { ParseOptions::gitdiff() } else { ParseOptions::unidiff() };
     let files = PatchSet::parse_bytes(text.as_bytes(), options).collect::<Result<Vec<_>, _>>();
-    let files: Vec<_> = files.map_err(not_a_diff)?.iter().map(convert).collect();
+    let parsed = files.map_err(not_a_diff)?;
+    let prefixes = text.lines().find_map(Prefixes::of_header);
+    let prefixes = prefixes.or_else(|| parsed.iter().find_map(Prefixes::of_edit));
+    let prefixes = prefixes.unwrap_or(Prefixes::USUAL);
+    let mut files: Vec<_> = parsed.iter().map(|file| convert(file, prefixes)).collect();
 
-    // The parser passes over what it does not know, and nothing may pass unread.
+    // The parser passes over what it does not know, and nothing may pass unread. Only git has
+    // changes without lines, such as a rename.
+    let shows_no_edit = |Supplied { patch, .. }: &Supplied| {
+        (!is_git || !patch.hunks.is_empty())
+            && patch.lines.iter().all(|line| line.kind == LineKind::Context)
+    };
+    if files.iter().any(shows_no_edit) {
+        return Err(not_a_diff("a file has no `+` or `-` lines, as in a context or word diff"));
+    }
     let hunks: usize = files.iter().map(|file| file.patch.hunks.len()).sum();
     let written = text.lines().filter(|line| line.starts_with("@@ -") || line.starts_with("@@@ -"));
     if files.is_empty() || hunks < written.count() {
@@ -56,14 +135,14 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<Supplied>> {
     if !is_mail && added < written.count() {
         return Err(not_a_diff("a hunk has more lines than its `@@` header says"));
     }
+    if !is_git {
+        files.extend(text.lines().filter_map(|line| binary(line, prefixes)));
+    }
     Ok(files)
 }
 
-fn convert(file: &FilePatch<[u8]>) -> Supplied {
-    let path = |name: &[u8], prefix: &str| {
-        let name = name.strip_prefix(prefix.as_bytes()).unwrap_or(name);
-        RepoPath::new(name.strip_prefix(b"./").unwrap_or(name).trim_start_with(|c| c == '/'))
-    };
+fn convert(file: &FilePatch<[u8]>, prefixes: Prefixes) -> Supplied {
+    let prefixes = Prefixes::of_edit(file).unwrap_or(prefixes);
     let side = |mode: Option<&FileMode>| {
         let mode = match mode {
             Some(FileMode::Executable) => Side::EXECUTABLE,
@@ -75,11 +154,11 @@ fn convert(file: &FilePatch<[u8]>) -> Supplied {
     };
     let (old, new) = (side(file.old_mode()), side(file.new_mode()));
     let (path, renamed_from, old, new) = match file.operation() {
-        FileOperation::Create(name) => (path(name, "b/"), None, None, new),
-        FileOperation::Delete(name) => (path(name, "a/"), None, old, None),
-        FileOperation::Modify { modified, .. } => (path(modified, "b/"), None, old, new),
-        FileOperation::Rename { from, to } => (path(to, ""), Some(path(from, "")), old, new),
-        FileOperation::Copy { to, .. } => (path(to, ""), None, old, new),
+        FileOperation::Create(name) => (path(name, prefixes.new), None, None, new),
+        FileOperation::Delete(name) => (path(name, prefixes.old), None, old, None),
+        FileOperation::Modify { modified, .. } => (path(modified, prefixes.new), None, old, new),
+        FileOperation::Rename { from, to } => (path(to, b""), Some(path(from, b"")), old, new),
+        FileOperation::Copy { to, .. } => (path(to, b""), None, old, new),
     };
     let hunks = file.patch().as_text().map_or(&[][..], |text| text.hunks());
     fn parts<'a>(line: &diffy::Line<'a, [u8]>) -> (LineKind, &'a [u8]) {
@@ -104,7 +183,9 @@ fn convert(file: &FilePatch<[u8]>) -> Supplied {
     for hunk in hunks {
         builder.start_hunk(hunk.function_context().unwrap_or_default().to_str_lossy().trim());
         let first = |range: diffy::HunkRange| {
-            u32::try_from(range.start() + usize::from(range.is_empty())).unwrap_or(1).min(1 << 30)
+            u32::try_from(range.start().saturating_add(usize::from(range.is_empty())))
+                .unwrap_or(1)
+                .min(1 << 30)
         };
         let (mut old, mut new) = (first(hunk.old_range()), first(hunk.new_range()));
         for (kind, exact) in hunk.lines().iter().map(parts) {
@@ -124,4 +205,60 @@ fn convert(file: &FilePatch<[u8]>) -> Supplied {
         secret.lines = line..=line;
     }
     Supplied { is_binary: file.patch().is_binary(), patch, old: old_text, new }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const EDIT: &str = "@@ -1,2 +1,2 @@\n a\n-b\n+c\n";
+
+    fn paths(diff: &str) -> Vec<String> {
+        parse(diff.as_bytes()).unwrap().iter().map(|file| file.patch.path().to_string()).collect()
+    }
+
+    fn refusal(diff: &str) -> String {
+        parse(diff.as_bytes()).err().unwrap().message
+    }
+
+    fn by_git(old: &str, new: &str) -> String {
+        format!(
+            "diff --git {old}b/n w.py {new}b/n w.py\nnew file mode 100644\n--- /dev/null\n\
+             +++ {new}b/n w.py\t\n@@ -0,0 +1 @@\n+n\n\
+             diff --git {old}a/x.py {new}a/x.py\ndeleted file mode 100644\n--- {old}a/x.py\n\
+             +++ /dev/null\n@@ -1 +0,0 @@\n-x\n\
+             diff --git {old}b/y.py {new}b/y.py\n--- {old}b/y.py\n+++ {new}b/y.py\n{EDIT}"
+        )
+    }
+
+    #[test]
+    fn paths_are_the_same_under_any_prefixes() {
+        for (old, new) in [("a/", "b/"), ("i/", "w/"), ("", ""), ("before/", "after/")] {
+            assert_eq!(paths(&by_git(old, new)), ["b/n w.py", "a/x.py", "b/y.py"], "{old}");
+        }
+    }
+
+    #[test]
+    fn colours_are_dropped_unless_they_are_the_change() {
+        let plain = by_git("a/", "b/");
+        let coloured: String = plain.lines().map(|line| format!("\x1b[1m{line}\x1b[m\n")).collect();
+        let id = |diff: &str| parse(diff.as_bytes()).unwrap()[2].patch.id;
+        assert_eq!(id(&coloured), id(&plain));
+        assert_ne!(id(&plain.replace("+c", "+\x1b[1mc")), id(&plain));
+    }
+
+    #[test]
+    fn two_directories_are_compared_with_nothing_passed_over() {
+        let edit = format!("--- old/src/x.py\t2020-01-01\n+++ new/src/x.py\t2020-01-02\n{EDIT}");
+        let binary = format!("{edit}Binary files old/i.png and new/i.png differ\n");
+        assert_eq!(paths(&binary), ["src/x.py", "i.png"]);
+        assert!(refusal(&format!("Only in new/src: y.py\n{edit}")).contains("y.py"));
+    }
+
+    #[test]
+    fn a_context_or_word_diff_is_not_taken_for_an_empty_change() {
+        let context = "*** old/x\n--- new/x\n***************\n*** 1 ****\n! b\n--- 1 ----\n! c\n";
+        let words = "diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n  run([-b-]{+c+})\n";
+        assert!(refusal(context).contains("context") && refusal(words).contains("word"));
+    }
 }
