@@ -3,27 +3,32 @@
 //! Both phases run the one review loop, so an audit resumes where it stopped and reads again only
 //! what has changed.
 
+mod relevance;
+mod split;
 mod stories;
 
+use std::collections::HashMap;
+
 use crate::candidate::Input;
-use crate::error::{OnFile, Result};
-use crate::model::{DecisionKind, Finding, RepoPath, Report, Trigger};
-use crate::report::markdown;
-use crate::review::{
-    Brief, Effort, Event, Objection, Options, Prepared, Progress, Request, Reviewed, Silent,
-    Workspace,
-};
+use crate::error::{Error, OnFile, Result};
+use crate::model::{DecisionKind, File, Finding, RepoPath, Trigger};
+use crate::report::audit::{Story, as_markdown};
+use crate::review::{Brief, Effort, Event, Objection, Options, Prepared, Progress, Request};
+use crate::review::{Reviewed, SHARD_BYTES, Silent, Workspace};
 
 pub const REPORT_FILE: &str = "docs/reviews/post-implementation-review.md";
 pub const USUAL_SPEC: &str = "docs/user-stories.md";
 
-const SWEEP: &str = "This is an audit: the diff is a part of the whole code base, shown as new. Look for \
-    systemic problems: security weaknesses, error handling that loses failures, broken contracts between \
-    modules, duplicated or dead logic, and patterns that the code applies unevenly. Report a pattern once.";
+const SWEEP: &str = "\
+This is an audit: the diff is a part of the whole code base, shown as new. Look for systemic \
+problems: security weaknesses, error handling that loses failures, broken contracts between modules, \
+duplicated or dead logic, and patterns that the code applies unevenly. Report a pattern once.";
 
-const STORY: &str = "This is an audit of one user story, which is given as the guidelines. The diff is the \
-    existing code that seems to bear on it, shown as new. Report only where that code fails the story or one \
-    of its criteria (P1). Give no evidence for what is missing, and make it a question if it may be in other files.";
+const STORY: &str = "\
+This is an audit of one user story, which is given as the guidelines. The diff is the existing code \
+that seems to bear on it, shown as new. Report only where that code fails the story or one of its \
+criteria (P1). Give no evidence for what is missing, and make it a question if it may be in other \
+files.";
 
 #[derive(Debug, Clone)]
 pub struct AuditRequest {
@@ -43,64 +48,68 @@ pub struct Estimate {
     pub limit: u64,
 }
 
+pub struct Audited {
+    pub reviewed: Reviewed,
+    pub stories: Vec<Story>,
+}
+
+struct Phase<'w> {
+    prepared: Prepared<'w>,
+    options: Options,
+}
+
+/// The sweep, and the stories if there are any.
 fn phases<'w>(
     workspace: &'w Workspace,
     request: &AuditRequest,
-) -> Result<Vec<(Prepared<'w>, Options)>> {
-    let options = |name: &str, focus: &str| {
+) -> Result<(Phase<'w>, Option<Phase<'w>>)> {
+    let phase = |prepared, name: &str, focus: &str| {
         let brief = Brief { name: name.to_owned(), focus: focus.to_owned(), whole: false };
-        Options { brief: Some(brief), first: None, ..request.options.clone() }
+        let options = Options { brief: Some(brief), first: None, ..request.options.clone() };
+        Phase { prepared, options }
     };
-    let everything = Request {
-        options: request.options.clone(),
-        ..Request::new(Input::Everything, Trigger::Audit)
-    };
+    let everything = Request::new(Input::Everything, Trigger::Audit);
+    let everything = Request { options: request.options.clone(), ..everything };
     let mut sweep = Prepared::new(workspace, &everything)?;
     // Each audit rewrites its report, which would otherwise always be new.
     sweep.candidates[0].files.retain(|file| file.path != REPORT_FILE.into());
-    let mut phases = Vec::new();
-    if let Some((file, text)) = &request.spec {
-        let candidates = stories::candidates(&sweep.candidates[0], file, text)?;
-        phases.push((sweep.with_candidates(candidates), options("story", STORY)));
-    }
-    phases.insert(0, (sweep, options("sweep", SWEEP)));
-    Ok(phases)
+    let of_spec =
+        |(file, text): &(_, String)| stories::candidates(&sweep.candidates[0], file, text);
+    let stories = request.spec.as_ref().map(of_spec).transpose()?;
+    let stories = stories.map(|each| phase(sweep.with_candidates(each), "story", STORY));
+    Ok((phase(sweep, "sweep", SWEEP), stories))
 }
 
 pub fn estimate(workspace: &Workspace, request: &AuditRequest) -> Result<Estimate> {
-    let mut estimate = Estimate::default();
-    for (index, (prepared, options)) in phases(workspace, request)?.into_iter().enumerate() {
-        estimate.limit = prepared.config().review.max_bytes;
-        let reviewed =
-            prepared.review(&Options { effort: Effort::Recall, ..options }, &mut Silent)?;
-        let (report, mut by_reviewer) =
-            (&reviewed.report, std::collections::HashMap::<_, u64>::new());
-        reviewed
-            .planned
-            .iter()
-            .for_each(|call| *by_reviewer.entry(&call.reviewer).or_default() += call.bytes as u64);
-        let mut bytes = by_reviewer.into_values().max().unwrap_or(0);
-        estimate.calls += reviewed.planned.len();
-        // Past the limit nothing is planned, so the calls are reckoned from the size.
-        if bytes == 0
-            && report.open_decisions().any(|decision| decision.kind == DecisionKind::Limit)
-        {
-            bytes = reviewed
-                .candidates
-                .iter()
-                .flat_map(|candidate| &candidate.files)
-                .map(|file| file.bytes())
-                .sum();
-            estimate.calls +=
-                report.per_channel.len() * (bytes as usize).div_ceil(crate::review::SHARD_BYTES);
-        }
+    let (sweep, stories) = phases(workspace, request)?;
+    let mut estimate = Estimate {
+        files: sweep.prepared.candidates[0].files.len(),
+        stories: stories.as_ref().map_or(0, |phase| phase.prepared.candidates.len()),
+        limit: sweep.prepared.config().review.max_bytes,
+        ..Estimate::default()
+    };
+    for Phase { prepared, options } in [sweep].into_iter().chain(stories) {
+        let options = Options { effort: Effort::Recall, ..options };
+        let (bytes, calls) = still_to_send(&prepared.review(&options, &mut Silent)?);
         estimate.bytes += bytes;
-        match index {
-            0 => estimate.files = report.files.len(),
-            _ => estimate.stories = reviewed.candidates.len(),
-        }
+        estimate.calls += calls;
     }
     Ok(estimate)
+}
+
+/// The bytes for the reviewer that has the most to read, and the calls to all.
+fn still_to_send(Reviewed { report, candidates, planned }: &Reviewed) -> (u64, usize) {
+    // Past the limit nothing is planned, so the calls are reckoned from the size.
+    if planned.is_empty() && report.open_decisions().any(|each| each.kind == DecisionKind::Limit) {
+        let files = candidates.iter().flat_map(|candidate| &candidate.files);
+        let bytes: u64 = files.map(File::bytes).sum();
+        return (bytes, report.per_channel.len() * (bytes as usize).div_ceil(SHARD_BYTES));
+    }
+    let mut by_reviewer = HashMap::<_, u64>::new();
+    for call in planned {
+        *by_reviewer.entry(&call.reviewer).or_default() += call.bytes as u64;
+    }
+    (by_reviewer.into_values().max().unwrap_or(0), planned.len())
 }
 
 pub fn review(
@@ -108,30 +117,36 @@ pub fn review(
     request: &AuditRequest,
     objections: &[(Finding, Objection)],
     progress: &mut dyn Progress,
-) -> Result<Reviewed> {
-    let mut phases = phases(workspace, request)?
-        .into_iter()
-        .zip(["sweeping the code base", "checking each story"]);
-    let mut run = |((prepared, options), stage): ((Prepared, Options), &str)| {
+) -> Result<Audited> {
+    let (sweep, stories) = phases(workspace, request)?;
+    let mut run = |Phase { prepared, options }, stage| {
         progress.on(Event::Stage(stage));
         prepared.objecting(objections).review(&options, progress)
     };
-    let mut whole = phases.next().map(&mut run).expect("the sweep is always there")?;
-    for phase in phases {
-        crate::review::join_reports(&mut whole.report, run(phase)?.report, &workspace.cx);
-        workspace.set_last_run(&whole.report);
-        workspace.cache.keep_run(&whole.report, &whole.candidates, true);
-    }
-    Ok(whole)
+    let mut reviewed = run(sweep, "sweeping the code base")?;
+    let Some(stories) = stories else { return Ok(Audited { reviewed, stories: Vec::new() }) };
+    let checked = run(stories, "checking each story")?;
+    let stories = checked.candidates.iter().map(|each| stories::result(each, &checked.report));
+    let stories = stories.collect();
+    crate::review::join_reports(&mut reviewed.report, checked.report.clone(), &workspace.cx);
+    workspace.set_last_run(&reviewed.report);
+    workspace.cache.keep_run(&reviewed.report, &reviewed.candidates, true);
+    // A dispute goes to the latest run with its finding, and only this one has the stories' code.
+    workspace.cache.keep_run(&checked.report, &checked.candidates, true);
+    Ok(Audited { reviewed, stories })
 }
 
-pub fn write_report(workspace: &Workspace, report: &Report) -> Result<()> {
-    let file = workspace.repo.file(&REPORT_FILE.into());
-    let date = report.metadata.time.strftime("%F");
-    let text = format!(
-        "# Post-implementation review\n\nWritten by `mmr-hooks audit` on {date}.\n\n{}",
-        markdown::review(report)
-    );
-    crate::unix::write_atomically(&file, (text.trim_end().to_owned() + "\n").as_bytes(), 0o644)
-        .on("write", &file)
+pub fn write_report(workspace: &Workspace, audited: &Audited) -> Result<()> {
+    let (root, file) = (&workspace.repo.root, workspace.repo.file(&REPORT_FILE.into()));
+    let leads_to = file.ancestors().skip(1).find_map(|directory| directory.canonicalize().ok());
+    if !leads_to.is_some_and(|real| real.starts_with(root) && !real.starts_with(root.join(".git")))
+    {
+        return Err(Error::new(
+            format!("{REPORT_FILE} was not written: a link leads it out of the working tree"),
+            "run `mmr-hooks audit --format markdown > FILE`",
+        ));
+    }
+    let text = as_markdown(&audited.reviewed.report, &audited.stories);
+    let text = format!("{}\n", text.trim_end());
+    crate::unix::write_atomically(&file, text.as_bytes(), 0o644).on("write", &file)
 }

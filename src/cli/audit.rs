@@ -1,12 +1,12 @@
 use super::flags::{PanelFlags, ReportFormat, read_text};
 use super::progress::Display;
 use super::{Outcome, Ui};
-use crate::audit::{self, AuditRequest};
+use crate::audit::{self, AuditRequest, Audited, Estimate};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{RepoPath, Step, Verdict, counted, sized};
-use crate::report::text;
-use crate::review::Workspace;
+use crate::model::{FileStatus, RepoPath, Step, Verdict, counted, sized};
+use crate::report::{self, text};
+use crate::review::{Workspace, enough_for};
 
 /// Review the whole code base, and each story of --spec (by default docs/user-stories.md)
 #[derive(Debug, clap::Args)]
@@ -14,8 +14,9 @@ pub struct Args {
     /// Show the size and the number of calls, and send nothing
     #[arg(long)]
     dry_run: bool,
-    #[arg(long, value_enum, default_value_t)]
-    format: ReportFormat,
+    /// [default: defaults.format, or text]
+    #[arg(long, value_enum)]
+    format: Option<ReportFormat>,
     #[command(flatten)]
     panel: PanelFlags,
 }
@@ -30,46 +31,94 @@ pub(super) fn request(workspace: &Workspace, mut flags: PanelFlags) -> Result<Au
     Ok(AuditRequest { spec: spec.transpose()?, options: flags.into_options(&workspace.cx)? })
 }
 
+/// Words as a command that can be pasted.
+pub(super) fn command_line(words: &[String]) -> String {
+    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
+}
+
 pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
     let workspace = Workspace::open(cx)?;
+    let format = ReportFormat::chosen(args.format, &workspace.config_in_force()?);
+    let spec = args.panel.spec.clone();
     let mut request = request(&workspace, args.panel)?;
     let estimate = audit::estimate(&workspace, &request)?;
+    if args.dry_run {
+        match format {
+            ReportFormat::Json => ui.json(&estimate),
+            _ => ui.say(format!("An audit of {}.", size(&estimate))),
+        }
+        return Ok(Outcome::Done);
+    }
+    ui.note(format!("mmr-hooks: auditing {}", size(&estimate)));
+
+    if estimate.bytes > estimate.limit {
+        let enough = enough_for(estimate.bytes);
+        let over = format!("that is over the limit of {}", sized(estimate.limit));
+        let question = dialoguer::Confirm::new().with_prompt(format!("{over}. Go ahead?"));
+        let may_ask = ui.is_interactive() && !cx.inside_agent();
+        if !(may_ask && question.default(false).interact().unwrap_or(false)) {
+            let mut words = vec!["mmr-hooks".to_owned(), "audit".to_owned()];
+            words
+                .extend(spec.iter().flat_map(|file| ["--spec".into(), file.display().to_string()]));
+            words.extend(["--max-bytes".to_owned(), enough.to_string()]);
+            return Ok(refuse(&over, &estimate, &command_line(&words), format, ui));
+        }
+        request.options.max_bytes = Some(enough);
+    }
+    let audited = audit::review(&workspace, &request, &[], &mut Display::new(cx, ui))?;
+    let report = &audited.reviewed.report;
+    // An audit that nobody could read must not replace the last one's report.
+    let was_read = report.count_files(FileStatus::Unread) == 0
+        || report.files.iter().any(|file| !file.read_by.is_empty());
+    match was_read.then(|| audit::write_report(&workspace, &audited)) {
+        Some(Ok(())) => ui.note(format!("mmr-hooks: wrote {}", audit::REPORT_FILE)),
+        Some(Err(error)) => ui.warn(format!("{}; {}", error.message, error.hint)),
+        None => {}
+    }
+    show(&audited, format, ui);
+    Ok(Outcome::Verdict(report.verdict))
+}
+
+/// `12 files and 2 stories: 40 kB unread, in about 6 calls`.
+fn size(estimate: &Estimate) -> String {
     let stories = match estimate.stories {
         0 => String::new(),
         1 => " and 1 story".to_owned(),
         count => format!(" and {count} stories"),
     };
-    let (files, bytes, calls) =
-        (counted(estimate.files, "file"), sized(estimate.bytes), counted(estimate.calls, "call"));
-    ui.note(format!("mmr-hooks: auditing {files}{stories}: {bytes} unread, in about {calls}"));
-    let is_json = args.format == ReportFormat::Json;
-    if args.dry_run {
-        is_json.then(|| ui.json(&estimate));
-        return Ok(Outcome::Done);
-    }
+    let (files, calls) = (counted(estimate.files, "file"), counted(estimate.calls, "call"));
+    format!("{files}{stories}: {} unread, in about {calls}", sized(estimate.bytes))
+}
 
-    if estimate.bytes > estimate.limit {
-        let (enough, over) = (
-            crate::review::enough_for(estimate.bytes),
-            format!("that is over the limit of {}", sized(estimate.limit)),
-        );
-        let question =
-            dialoguer::Confirm::new().with_prompt(format!("{over}. Go ahead?")).default(false);
-        if !(ui.is_interactive() && !cx.inside_agent() && question.interact().unwrap_or(false)) {
-            let (verdict, next) = (
-                Verdict::NeedsUserDecision,
-                [Step::new("to go ahead", format!("mmr-hooks audit --max-bytes {enough}"))],
-            );
-            ui.note(format!("mmr-hooks: {verdict}, {over}"));
-            ui.note_styled(&text::steps(&next));
-            is_json.then(|| ui.json(&serde_json::json!({"verdict": verdict, "approved": false, "summary": over, "estimate": estimate, "next": next})));
-            return Ok(Outcome::Verdict(verdict));
-        }
-        request.options.max_bytes = Some(enough);
+fn refuse(why: &str, estimate: &Estimate, command: &str, format: ReportFormat, ui: &Ui) -> Outcome {
+    let (verdict, next) = (Verdict::NeedsUserDecision, [Step::new("to go ahead", command)]);
+    ui.note(format!("mmr-hooks: {verdict}, {why}"));
+    ui.note_styled(&text::steps(&next));
+    if format == ReportFormat::Json {
+        ui.json(&serde_json::json!({
+            "verdict": verdict, "approved": false, "summary": why, "estimate": estimate, "next": next,
+        }));
     }
-    let reviewed = audit::review(&workspace, &request, &[], &mut Display::new(cx, ui))?;
-    args.format.show(&reviewed, ui);
-    audit::write_report(&workspace, &reviewed.report)?;
-    ui.note(format!("mmr-hooks: wrote {}", audit::REPORT_FILE));
-    Ok(Outcome::Verdict(reviewed.report.verdict))
+    Outcome::Verdict(verdict)
+}
+
+fn show(Audited { reviewed, stories }: &Audited, format: ReportFormat, ui: &Ui) {
+    let report = &reviewed.report;
+    match format {
+        ReportFormat::Text => {
+            ui.say_styled(&text::findings(report));
+            stories
+                .iter()
+                .for_each(|each| ui.say(format!("story: {}", text::line(&each.sentence()))));
+            ui.say_styled(&(text::verdict(report) + &text::steps(&report.next)));
+        }
+        ReportFormat::Json => {
+            let mut json = serde_json::json!(report);
+            json["stories"] = serde_json::json!(stories);
+            ui.json(&json);
+        }
+        ReportFormat::Markdown => ui.say(report::audit::as_markdown(report, stories).trim_end()),
+        ReportFormat::Html => ui.say(report::html::audit(report, &reviewed.candidates, stories)),
+        ReportFormat::Sarif => format.show(reviewed, ui),
+    }
 }

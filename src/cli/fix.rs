@@ -3,7 +3,7 @@ use super::progress::Display;
 use super::{Outcome, Ui};
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::fix::{self, FixRequest, Fixed, Subject};
+use crate::fix::{self, FixRequest, Fixed, Subject, Undone};
 use crate::github::PullRequest;
 use crate::model::{StopReason, Verdict, listed};
 use crate::report;
@@ -20,9 +20,9 @@ pub struct Args {
     #[arg(long)]
     commit: bool,
     /// Have the fixer write this change first
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     implement: Option<String>,
-    /// Take back the last run's edits and commits
+    /// Take back the last run's edits and commits; again, those of the run before
     #[arg(long, conflicts_with_all = ["commit", "implement", "max_iterations"])]
     undo: bool,
     /// Compare the working tree with this ref, in place of the branch's base
@@ -32,7 +32,7 @@ pub struct Args {
     #[arg(long, value_name = "N|URL")]
     pr: Option<Option<String>>,
     /// Work through the findings of `mmr-hooks audit`
-    #[arg(long)]
+    #[arg(long, conflicts_with = "implement")]
     audit: bool,
     #[arg(long, hide = true)]
     staged: bool,
@@ -43,102 +43,117 @@ pub struct Args {
 }
 
 pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
-    let workspace = Workspace::open(cx)?;
+    let (workspace, format) = (Workspace::open(cx)?, args.format);
     if args.staged {
-        let message = "the fixer edits the working tree, so a loop on what is staged would never see its fixes";
-        return Err(Error::new(message, "run `mmr-hooks fix`, then stage the result"));
+        return Err(Error::new(
+            "the fixer edits the working tree, so a review of what is staged would not see its fixes",
+            "run `mmr-hooks fix`, then stage the result",
+        ));
     }
     if args.undo {
-        return undo(&workspace, args.format, ui);
+        return Ok(show_undone(&fix::undo(&workspace.repo)?, format, ui));
     }
-    let spec = args
-        .panel
-        .spec
-        .as_ref()
-        .filter(|_| !args.audit)
-        .map(|file| read_spec(cx, file))
-        .transpose()?;
-    let (subject, options) = if args.audit {
-        let audit = super::audit::request(&workspace, args.panel)?;
-        (Subject::Audit(audit.clone().into()), audit.options)
-    } else {
-        let base = args
-            .pr
-            .map(|selector| base_of_pull(&workspace, selector.as_deref()))
-            .transpose()?
-            .or(args.base);
-        (Subject::Change(base), args.panel.into_options(cx)?)
-    };
-    let max_iterations = args.max_iterations.map(|most| most as usize);
-    let request = FixRequest {
-        subject,
-        options,
-        spec,
-        implement: args.implement,
-        max_iterations,
-        commit: args.commit,
-    };
-
+    let (request, again) = args.into_request(&workspace)?;
     let Fixed { run, last } = fix::run(cx, &request, &mut Display::new(cx, ui))?;
-    match args.format {
-        ReportFormat::Text => ui.say_styled(&report::fix::terminal(&run, &last.report)),
-        ReportFormat::Markdown => ui.say(report::fix::as_markdown(&run, &last.report)),
+    let next = report::fix::steps(&run, &last.report, &again);
+    match format {
+        ReportFormat::Text => ui.say_styled(&report::fix::terminal(&run, &last.report, &next)),
+        ReportFormat::Markdown => ui.say(report::fix::as_markdown(&run, &last.report).trim_end()),
         ReportFormat::Html => {
             ui.say(report::html::page(&last.report, &last.candidates, Some(&run)))
         }
-        ReportFormat::Sarif => args.format.show(&last, ui),
+        ReportFormat::Sarif => format.show(&last, ui),
         ReportFormat::Json => {
             let mut json = serde_json::json!(run);
+            json["next"] = serde_json::json!(next);
             json["review"] = serde_json::json!(last.report);
             ui.json(&json);
         }
     }
-    Ok(Outcome::Verdict(if run.stop_reason == StopReason::Converged {
-        Verdict::Pass
-    } else {
-        Verdict::NeedsUserDecision
-    }))
+    let has_converged = run.stop_reason == StopReason::Converged;
+    Ok(Outcome::Verdict(if has_converged { Verdict::Pass } else { Verdict::NeedsUserDecision }))
 }
 
-fn base_of_pull(workspace: &Workspace, selector: Option<&str>) -> Result<String> {
-    let fetched = PullRequest::find(workspace, selector)?.fetch(workspace)?;
-    let head = workspace.refs()?.head.commit.as_ref();
-    if !workspace.repo.walk(std::slice::from_ref(&fetched.head), head)?.is_empty() {
-        let number = fetched.pull.number;
-        return Err(Error::new(
-            format!("pull request {number} is not checked out here"),
-            format!("run `gh pr checkout {number}`"),
-        ));
+impl Args {
+    /// The request, and the command that goes on with the same work.
+    fn into_request(self, workspace: &Workspace) -> Result<(FixRequest, String)> {
+        let (cx, mut again) = (&workspace.cx, vec!["mmr-hooks".to_owned(), "fix".to_owned()]);
+        again.extend(self.commit.then(|| "--commit".to_owned()));
+        let spec_file = self.panel.spec.clone();
+        again.extend(
+            spec_file.iter().flat_map(|file| ["--spec".into(), file.display().to_string()]),
+        );
+        again.extend(
+            self.panel.max_bytes.iter().flat_map(|n| ["--max-bytes".into(), n.to_string()]),
+        );
+
+        let (subject, options, spec) = if self.audit {
+            again.push("--audit".to_owned());
+            let audit = super::audit::request(workspace, self.panel)?;
+            let options = audit.options.clone();
+            (Subject::Audit(audit.into()), options, None)
+        } else {
+            let base = match (self.pr, self.base) {
+                (Some(selector), _) => {
+                    let pull = PullRequest::find(workspace, selector.as_deref())?;
+                    again.extend(["--pr".to_owned(), selector.unwrap_or(pull.number.to_string())]);
+                    Some(pull.fetch(workspace)?.checked_out(workspace)?.base.1.to_string())
+                }
+                (None, Some(name)) => {
+                    // `HEAD~1` would move with each commit, and leave findings behind.
+                    let base = match self.commit {
+                        true => workspace.repo.resolve(&name)?.to_string(),
+                        false => name,
+                    };
+                    again.extend(["--base".to_owned(), base.clone()]);
+                    Some(base)
+                }
+                (None, None) => None,
+            };
+            let spec = spec_file.map(|file| read_spec(cx, &file)).transpose()?;
+            (Subject::Change(base), self.panel.into_options(cx)?, spec)
+        };
+        let request = FixRequest {
+            subject,
+            options,
+            spec,
+            implement: self.implement,
+            max_iterations: self.max_iterations.map(|most| most as usize),
+            commit: self.commit,
+        };
+        Ok((request, super::audit::command_line(&again)))
     }
-    Ok(fetched.base.1.to_string())
 }
 
-fn undo(workspace: &Workspace, format: ReportFormat, ui: &Ui) -> Result<Outcome> {
-    let undone = fix::undo(&workspace.repo)?;
+fn show_undone(undone: &Undone, format: ReportFormat, ui: &Ui) -> Outcome {
     if format == ReportFormat::Json {
-        ui.json(&undone);
+        ui.json(undone);
     } else {
-        ui.say(format!(
-            "Restored: {}",
-            if undone.restored.is_empty() {
-                "nothing".to_owned()
-            } else {
-                listed(&undone.restored, 20)
-            }
-        ));
-        undone
-            .head
-            .iter()
-            .for_each(|head| ui.say(format!("The branch is back at {}.", head.short())));
-        if undone.commits_kept {
-            ui.say("The run's commits stay, since they were pushed or built on; `git diff` shows the files against them.");
+        match &undone.restored[..] {
+            [] => ui.say("No file was restored."),
+            files => ui.say(format!("Restored {}.", listed(files, 20))),
+        }
+        if undone.replaced_in.exists() {
+            ui.say(format!("What they held until now is in {}", undone.replaced_in.display()));
+        }
+        if let Some(head) = &undone.head {
+            ui.say(format!("The branch is back at {}.", head.short()));
+        }
+        if undone.commits_kept && undone.refused.is_empty() {
+            ui.say("The run's commits stay, since they were pushed or built on: see `git diff`.");
         }
     }
     if undone.refused.is_empty() {
-        return Ok(Outcome::Done);
+        return Outcome::Done;
     }
     let message =
         format!("edited since the fix, and so left as they are: {}", listed(&undone.refused, 20));
-    ui.error(&Error::new(message, "take the fixer's part out by hand, or take back your edit and run `mmr-hooks fix --undo` again"));
-    Ok(Outcome::Failed)
+    let hint = match undone.originals_in.exists() {
+        true => {
+            format!("compare with the versions before it, in {}", undone.originals_in.display())
+        }
+        false => "look at them, and delete what you do not want".to_owned(),
+    };
+    ui.error(&Error::new(message, hint));
+    Outcome::Failed
 }

@@ -1,11 +1,14 @@
+use serde_json::json;
+
 use super::flags::PanelFlags;
 use super::progress::Display;
 use super::ui::Format;
 use super::{Outcome, Ui};
 use crate::context::Context;
 use crate::error::Result;
-use crate::github::{PullRequest, comment, feedback, receipt, reminder};
-use crate::model::{Step, Trigger, counted};
+use crate::github::comment::{self, Posted};
+use crate::github::{PullRequest, feedback, receipt, reminder};
+use crate::model::{Step, Trigger, Verdict, counted};
 use crate::report::text;
 use crate::review::{self, Request, Workspace};
 
@@ -43,76 +46,77 @@ pub struct Target {
 pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
     let workspace = &Workspace::open(cx)?;
     let (Args::Comment { target, .. } | Args::Feedback(target) | Args::Verify(target)) = &args;
-    let (pull, format) = (
-        PullRequest::find(workspace, target.selector.as_deref().or(target.pr.as_deref()))?,
-        target.format,
-    );
+    let pull = PullRequest::find(workspace, target.selector.as_deref().or(target.pr.as_deref()))?;
+    let format = target.format;
     match args {
         Args::Comment { only, panel, .. } => {
             let fetched = pull.fetch(workspace)?;
-            let request = Request {
-                options: panel.into_options(cx)?,
-                ..Request::new(fetched.input(), Trigger::PullRequest)
-            };
+            fetched.warning(workspace).into_iter().for_each(|warning| ui.warn(warning));
+            let request = Request::new(fetched.input(), Trigger::PullRequest);
+            let request = Request { options: panel.into_options(cx)?, ..request };
             let reviewed = review::review(workspace, &request, &mut Display::new(cx, ui))?;
             reminder::note_reviewed(workspace, fetched.pull.number);
             let posted = comment::post(workspace, &fetched, &reviewed, &only)?;
-            let (url, verdict) = (&fetched.pull.url, reviewed.report.verdict);
-            let text = format!(
-                "Posted {verdict} and the receipt on {url}: {} added, {} updated, {} in the summary.",
-                counted(posted.added, "comment"),
-                posted.updated,
-                counted(posted.in_summary, "finding")
-            );
-            format.show(
-                ui,
-                &text,
-                &serde_json::json!({"url": url, "verdict": verdict, "posted": posted}),
-            );
+            show_posted(&posted, &fetched.pull, reviewed.report.verdict, format, ui);
             Ok(Outcome::Done)
         }
-        Args::Feedback(_) => {
-            let findings = feedback::fetch(workspace, &pull)?;
-            if format == Format::Text {
-                findings.iter().for_each(|finding| ui.say_styled(&text::finding(finding)));
-            }
-            let text = format!(
-                "Pull request {} has {}.",
-                pull.number,
-                counted(findings.len(), "unresolved thread")
-            );
-            format.show(
-                ui,
-                &text,
-                &serde_json::json!({"url": pull.url, "reconciled_findings": findings}),
-            );
-            if format == Format::Text && !findings.is_empty() {
-                ui.say_styled(&text::steps(&[Step::new(
-                    "to have a model work through them",
-                    "mmr-hooks fix",
-                )]));
-            }
-            Ok(Outcome::Done)
-        }
-        Args::Verify(_) => {
-            let fetched = pull.fetch(workspace)?;
-            let (receipt, number) = (receipt::verify(workspace, &fetched)?, fetched.pull.number);
-            let panel = if receipt.panel.is_empty() {
-                "the built-in checks alone".to_owned()
-            } else {
-                receipt.panel.join(", ")
-            };
-            let mut text = format!(
-                "The receipt matches pull request {number} as it is now: {}, by {panel}.",
-                receipt.verdict
-            );
-            if !receipt.verdict.passes() {
-                text += &format!(
-                    "\nIts author settles what is open, then runs `mmr-hooks pr comment {number}`."
-                );
-            }
-            format.show(ui, &text, &receipt);
-            Ok(Outcome::Verdict(receipt.verdict))
-        }
+        Args::Feedback(_) => take_feedback(workspace, &pull, format, ui),
+        Args::Verify(_) => verify(workspace, pull, format, ui),
     }
+}
+
+fn show_posted(posted: &Posted, pull: &PullRequest, verdict: Verdict, format: Format, ui: &Ui) {
+    let (url, number) = (&pull.url, pull.number);
+    let mut text = format!(
+        "Posted {verdict} and the receipt on {url}: {} added, {} updated, {} in the summary.",
+        counted(posted.added, "comment"),
+        posted.updated,
+        counted(posted.in_summary, "finding")
+    );
+    if !verdict.passes() {
+        text += &format!("\nTo see the way to a pass: mmr-hooks review --pr {number}");
+    }
+    format.show(ui, &text, &json!({"url": url, "verdict": verdict, "posted": posted}));
+}
+
+fn take_feedback(
+    workspace: &Workspace,
+    pull: &PullRequest,
+    format: Format,
+    ui: &Ui,
+) -> Result<Outcome> {
+    let (findings, number) = (feedback::fetch(workspace, pull)?, pull.number);
+    if format == Format::Json {
+        ui.json(&json!({"url": pull.url, "reconciled_findings": findings}));
+        return Ok(Outcome::Done);
+    }
+    findings.iter().for_each(|finding| ui.say_styled(&text::finding(finding)));
+    ui.say(format!("Pull request {number} has {}.", counted(findings.len(), "unresolved thread")));
+    if !findings.is_empty() {
+        let command = match pull.branch(workspace)? == workspace.branch()? {
+            true => "mmr-hooks fix".to_owned(),
+            false => format!("gh pr checkout {number} && mmr-hooks pr feedback && mmr-hooks fix"),
+        };
+        ui.say_styled(&text::steps(&[Step::new("to have a model work through them", command)]));
+    }
+    Ok(Outcome::Done)
+}
+
+fn verify(workspace: &Workspace, pull: PullRequest, format: Format, ui: &Ui) -> Result<Outcome> {
+    let number = pull.number;
+    let receipt = receipt::verify(workspace, &pull.fetch(workspace)?)?;
+    let panel = match &receipt.panel[..] {
+        [] => "no model".to_owned(),
+        names => text::line(&names.join(", ")),
+    };
+    let verdict = receipt.verdict;
+    let mut text =
+        format!("The receipt matches pull request {number} as it is now: {verdict}, by {panel}.");
+    if !verdict.passes() {
+        text += &format!(
+            "\nIts author settles what is open, then runs `mmr-hooks pr comment {number}`."
+        );
+    }
+    format.show(ui, &text, &receipt);
+    Ok(Outcome::Verdict(verdict))
 }

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use crate::model::{
-    Check, Declined, Finding, FindingKey, MAX_ATTEMPTS, Redacted, Report, Standing,
-};
-use crate::model::{StopReason, listed};
+use super::test_command::Tested;
+use crate::checks::redact;
+use crate::model::{Check, Declined, FileStatus, Finding, FindingKey, MAX_ATTEMPTS};
+use crate::model::{Report, Standing, StopReason, Verdict, listed};
+use crate::review::Objection;
 
 /// Rounds in a row that may go by without fewer open findings than ever before.
 const PATIENCE: usize = 10;
@@ -23,34 +24,33 @@ impl Stop {
     }
 
     pub fn over(reason: StopReason, what: &str, findings: &[&Finding]) -> Self {
-        let name = |each: &&Finding| {
-            format!(
-                "{} {} ({})",
-                each.key().0.short(),
-                each.claim().location,
-                each.claim().description
-            )
-        };
-        let keys = findings.iter().map(|finding| finding.key()).collect();
-        Self { reason, because: format!("{what}: {}", listed(findings.iter().map(name), 3)), keys }
+        let name = |each: &&Finding| format!("{} {}", each.key().0.short(), each.claim().location);
+        let names = listed(findings.iter().map(name), 5);
+        let because = if names.is_empty() { what.to_owned() } else { format!("{what}: {names}") };
+        Self { reason, because, keys: findings.iter().map(|finding| finding.key()).collect() }
     }
+}
 
-    fn if_any(reason: StopReason, what: &str, findings: Vec<&Finding>) -> Option<Self> {
-        (!findings.is_empty()).then(|| Self::over(reason, what, &findings))
-    }
+/// What has become of one finding that the fixer was given.
+#[derive(Debug)]
+struct Case {
+    finding: Finding,
+    fixes: u32,
+    declines: u32,
+    /// The fixer's last answer, if that was not a fix.
+    declined: Option<Declined>,
+    /// How often it had been declined when its reviewer made the final call.
+    final_call: Option<u32>,
+    /// Whether a review has followed the fixer's last answer.
+    is_heard: bool,
+    is_closed: bool,
 }
 
 #[derive(Debug, Default)]
 pub struct History {
-    /// Every finding that has been open, as it last was.
-    pub seen: BTreeMap<FindingKey, Finding>,
-    /// Those that a fix closed.
-    closed: HashSet<FindingKey>,
-    handed_over: HashMap<FindingKey, u32>,
-    pub declined: Vec<Declined>,
-    /// Those on which the reviewer has made its final call, and how often each was declined by then.
-    final_calls: HashMap<FindingKey, usize>,
-    test_failures: Vec<Vec<Redacted>>,
+    cases: BTreeMap<FindingKey, Case>,
+    /// In how many runs each test failure came up.
+    test_failures: HashMap<String, u32>,
     fewest: Option<usize>,
     rounds_since_fewest: usize,
 }
@@ -59,114 +59,183 @@ fn is_from(finding: &Finding, check: Check) -> bool {
     finding.merged.sources == [check.source()]
 }
 
+/// Whether its absence from this report means that it is gone. It does not if its file went unread,
+/// or if it is a thread on GitHub.
+fn would_show(finding: &Finding, report: &Report) -> bool {
+    let is_read = report.count_files(FileStatus::Unread) == 0
+        || report.resolved_findings.iter().any(|each| each.key() == finding.key());
+    finding.standing.gates() && is_read
+}
+
 impl History {
-    /// Takes in a review. Returns how many of the findings last handed over are gone.
-    pub fn closes(&mut self, handed: &[FindingKey], report: &Report) -> usize {
+    /// Takes in a review. Returns how many fixes it confirms.
+    pub fn closes(&mut self, report: &Report) -> usize {
         let open: HashSet<_> = report.open_findings().map(Finding::key).collect();
-        let gone: Vec<_> = handed
-            .iter()
-            .filter(|key| !open.contains(key) && self.declines(**key) == 0)
-            .copied()
-            .collect();
-        // A finding that drops out only because its file went unread has not been closed.
-        let is_read = report.count_files(crate::model::FileStatus::Unread) == 0;
-        self.closed.extend(gone.iter().filter(|_| is_read));
-        self.seen.extend(report.open_findings().map(|finding| (finding.key(), finding.clone())));
-        if is_read { gone.len() } else { 0 }
+        let mut fixed = 0;
+        for (key, case) in &mut self.cases {
+            case.is_heard = true;
+            let is_gone = !open.contains(key) && would_show(&case.finding, report);
+            if is_gone && case.declined.is_none() && !case.is_closed {
+                case.is_closed = true;
+                fixed += 1;
+            }
+        }
+        fixed
     }
 
-    pub fn hand_over(&mut self, findings: &[&Finding]) {
-        findings
-            .iter()
-            .for_each(|finding| *self.handed_over.entry(finding.key()).or_default() += 1);
+    /// Notes the fixer's answers. Returns the declines, which go to the reviewers as disputes.
+    pub fn hand_over(
+        &mut self,
+        findings: &[&Finding],
+        declined: Vec<Declined>,
+    ) -> Vec<(Finding, Objection)> {
+        let mut disputes = Vec::new();
+        for &finding in findings {
+            let case = self.cases.entry(finding.key()).or_insert_with(|| Case {
+                finding: finding.clone(),
+                fixes: 0,
+                declines: 0,
+                declined: None,
+                final_call: None,
+                is_heard: false,
+                is_closed: false,
+            });
+            case.is_heard = false;
+            case.declined = declined.iter().find(|each| each.finding_key == finding.key()).cloned();
+            match &case.declined {
+                None => case.fixes += 1,
+                Some(Declined { asks_user: true, .. }) => {}
+                Some(Declined { reason, .. }) => {
+                    case.declines += 1;
+                    let objection = Objection { reason: reason.clone(), is_final: false };
+                    disputes.push((finding.clone(), objection));
+                }
+            }
+        }
+        disputes
     }
 
-    fn declines(&self, key: FindingKey) -> usize {
-        self.declined.iter().filter(|each| each.finding_key == key).count()
-    }
-
-    /// Whether two tries have failed on it, and its reviewer has yet to make a final call.
-    pub fn takes_final_call(&mut self, finding: &Finding) -> bool {
-        let (key, declines) = (finding.key(), self.declines(finding.key()));
-        let is_due = self.is_fixable(finding)
-            && !finding.threads.is_empty()
-            && self.handed_over.get(&key).is_some_and(|&tries| tries >= 2);
-        is_due
-            && !self.final_calls.contains_key(&key)
-            && self.final_calls.insert(key, declines).is_none()
+    /// The findings on which two tries have failed, and whose reviewer now has the last word.
+    pub fn final_calls(&mut self, report: &Report) -> Vec<(Finding, Objection)> {
+        let mut calls = Vec::new();
+        for finding in report.open_findings() {
+            let is_open = self.is_fixable(finding) && finding.attempts < MAX_ATTEMPTS;
+            let Some(case) = self.cases.get_mut(&finding.key()) else { continue };
+            let is_due = case.fixes + case.declines >= 2 && case.final_call.is_none();
+            if is_open && is_due && !finding.threads.is_empty() {
+                case.final_call = Some(case.declines);
+                let reason = match &case.declined {
+                    Some(declined) => declined.reason.clone(),
+                    None => redact("Two fixes have not satisfied you."),
+                };
+                calls.push((finding.clone(), Objection { reason, is_final: true }));
+            }
+        }
+        calls
     }
 
     /// The fixer cannot `git add`, and cannot overrule a final call or answer for the user.
     pub fn is_fixable(&self, finding: &Finding) -> bool {
-        let key = finding.key();
+        let is_settled = |case: &Case| {
+            case.declined.as_ref().is_some_and(|declined| declined.asks_user)
+                || case.final_call.is_some_and(|by_then| case.declines > by_then)
+        };
         finding.standing == Standing::Blocking
             && !is_from(finding, Check::ForgottenFile)
-            && !self.declined.iter().any(|each| each.finding_key == key && each.asks_user)
-            && self.final_calls.get(&key).is_none_or(|&by_then| self.declines(key) == by_then)
+            && !self.cases.get(&finding.key()).is_some_and(is_settled)
     }
 
-    /// The stop that the open findings call for, if any. `count` takes in the tests' failures.
-    pub fn stop(&mut self, report: &Report, count: usize) -> Option<Stop> {
-        let with = |is: &dyn Fn(&Finding) -> bool| {
-            report.open_findings().filter(|each| is(each)).collect::<Vec<_>>()
-        };
+    /// The stop that this review calls for, if any. `others` counts the work that is not in it.
+    pub fn stop(&mut self, report: &Report, others: usize) -> Option<Stop> {
+        let open: Vec<_> = report.open_findings().collect();
+        let count = open.len() + others;
+        if count == 0 {
+            return Some(self.clean_stop(report));
+        }
+        if self.fewest.is_none_or(|fewest| count < fewest) {
+            (self.fewest, self.rounds_since_fewest) = (Some(count), 0);
+        } else {
+            self.rounds_since_fewest += 1;
+        }
+
+        let case = |finding: &Finding| self.cases.get(&finding.key());
+        let has_returned = |each: &Finding| case(each).is_some_and(|case| case.is_closed);
         let has_outlived = |each: &Finding| {
-            let tries = self.handed_over.get(&each.key()).copied().unwrap_or(0);
-            each.attempts >= MAX_ATTEMPTS
-                || (tries.saturating_sub(self.declines(each.key()) as u32) >= MAX_ATTEMPTS)
+            each.attempts.max(case(each).map_or(0, |case| case.fixes)) >= MAX_ATTEMPTS
         };
-        let is_stuck =
-            !with(&|_| true).is_empty() && with(&|each| self.is_fixable(each)).is_empty();
-        let stop = Stop::if_any(
-            StopReason::Oscillation,
-            "a finding that was closed has come back",
-            with(&|each| self.closed.contains(&each.key())),
-        )
-        .or_else(|| {
-            Stop::if_any(
-                StopReason::Stagnation,
-                "a finding has outlived three fixes",
-                with(&has_outlived),
-            )
-        })
-        .or_else(|| {
-            let what = "a fixer would read a secret, so take that out yourself first";
-            Stop::if_any(
-                StopReason::NeedsUserDecision,
-                what,
-                with(&|each| is_from(each, Check::Secret)),
-            )
-        })
-        .or_else(|| {
-            Stop::if_any(
-                StopReason::NeedsUserDecision,
-                "what is left is not the fixer's to settle",
-                with(&|_| is_stuck),
-            )
-        });
-
-        let is_progress = self.fewest.is_none_or(|fewest| count < fewest);
-        self.fewest = if is_progress { Some(count) } else { self.fewest };
-        self.rounds_since_fewest = if is_progress { 0 } else { self.rounds_since_fewest + 1 };
-        stop.or_else(|| {
-            let what = "ten rounds have gone by without fewer open findings";
-            (self.rounds_since_fewest >= PATIENCE)
-                .then(|| Stop::over(StopReason::Stagnation, what, &with(&|_| true)))
-        })
+        let is_secret = |each: &Finding| is_from(each, Check::Secret);
+        let is_stuck = others == 0 && !open.iter().any(|each| self.is_fixable(each));
+        let by = |reason, what: &str, is_cause: &dyn Fn(&Finding) -> bool| {
+            let causes: Vec<_> = open.iter().copied().filter(|each| is_cause(each)).collect();
+            (!causes.is_empty()).then(|| Stop::over(reason, what, &causes))
+        };
+        use StopReason::{NeedsUserDecision, Oscillation, Stagnation};
+        let stops = [
+            by(Oscillation, "a finding that was closed has come back", &has_returned),
+            by(Stagnation, "a finding has outlived three fixes", &has_outlived),
+            (self.rounds_since_fewest >= PATIENCE).then(|| {
+                Stop::over(Stagnation, "ten rounds have gone by without fewer open findings", &open)
+            }),
+            by(
+                NeedsUserDecision,
+                "the fixer would read a secret, so take it out first",
+                &is_secret,
+            ),
+            by(NeedsUserDecision, "what is left is not the fixer's to settle", &|_| is_stuck),
+        ];
+        stops.into_iter().flatten().next()
     }
 
-    pub fn stop_for_tests(&mut self, failures: &[Redacted]) -> Option<Stop> {
-        self.test_failures.push(failures.to_vec());
-        let times = |failure: &&Redacted| {
-            self.test_failures.iter().filter(|run| run.contains(failure)).count()
-        };
-        let stuck = failures
-            .iter()
-            .filter(|failure| !failure.starts_with("exit status") || failures.len() == 1)
-            .find(|failure| times(failure) > MAX_ATTEMPTS as usize)?;
-        Some(Stop::new(
-            StopReason::Stagnation,
-            format!("a test failure has outlived three fixes: {stuck}"),
-        ))
+    /// With nothing left to fix, only a pass by the full panel is convergence.
+    fn clean_stop(&self, report: &Report) -> Stop {
+        let asks = |case: &&Case| case.declined.as_ref().is_some_and(|each| each.asks_user);
+        let threads = self.cases.values().filter(asks).map(|case| &case.finding);
+        let threads: Vec<_> = threads.filter(|finding| !finding.standing.gates()).collect();
+        match (report.verdict, report.open_decisions().next()) {
+            (_, Some(decision)) => Stop::new(StopReason::NeedsUserDecision, &decision.message),
+            _ if !threads.is_empty() => {
+                Stop::over(StopReason::NeedsUserDecision, "the fixer has a question", &threads)
+            }
+            (Verdict::Pass, _) if report.is_empty() => {
+                Stop::new(StopReason::Converged, "there is no change to review")
+            }
+            (Verdict::Pass, _) => {
+                Stop::new(StopReason::Converged, "the full panel finds nothing that blocks")
+            }
+            _ => {
+                let because = format!("nothing is open, but {}", report.summary);
+                Stop::new(StopReason::NeedsUserDecision, because)
+            }
+        }
+    }
+
+    pub fn stop_for_tests(&mut self, tested: &Tested) -> Option<Stop> {
+        if tested.cannot_run {
+            let because = "`fix.test_command` cannot be run here";
+            return Some(Stop::new(StopReason::NeedsUserDecision, because));
+        }
+        for failure in &tested.new {
+            *self.test_failures.entry(failure.to_string()).or_default() += 1;
+        }
+        let stuck =
+            tested.new.iter().find(|&each| self.test_failures[each.as_str()] > MAX_ATTEMPTS)?;
+        let because = format!("a test failure has outlived three fixes: {stuck}");
+        Some(Stop::new(StopReason::Stagnation, because))
+    }
+
+    /// Every finding that the fixer was given.
+    pub fn seen(&self) -> impl Iterator<Item = &Finding> {
+        self.cases.values().map(|case| &case.finding)
+    }
+
+    /// The declines that the fixer has not gone back on.
+    pub fn declined(&self) -> Vec<Declined> {
+        self.cases.values().filter_map(|case| case.declined.clone()).collect()
+    }
+
+    /// The fixes that no review has seen.
+    pub fn unconfirmed(&self) -> Vec<FindingKey> {
+        let cases = self.cases.iter().filter(|(_, case)| !case.is_heard && case.declined.is_none());
+        cases.map(|(key, _)| *key).collect()
     }
 }

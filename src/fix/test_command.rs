@@ -1,12 +1,10 @@
 //! Runs `fix.test_command`, and tells the change's failures from those that the base has too.
 
-use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::LazyLock;
+use std::process::Command;
 use std::time::Duration;
 
-use regex::Regex;
-
+use super::failures::Failures;
 use crate::checks::redact;
 use crate::context::Context;
 use crate::git::Repo;
@@ -14,54 +12,13 @@ use crate::model::{ObjectId, Redacted};
 use crate::review::{Progress, while_waiting};
 use crate::unix::process::{ScratchDir, run_bounded};
 
-/// What differs between two runs of the same failure: times, addresses, line and test numbers.
-static NOISE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b[0-9]+(\.[0-9]+)? ?(ms|s|sec|seconds)\b|0x[0-9a-f]+|:[0-9]+|\b(line|ok) [0-9]+|\[ *[0-9]+%\]|\([0-9]+\)|^[0-9]+\)|^\[[0-9/ ]+\]")
-        .expect("a valid pattern")
-});
-
-/// How test runners name a failure.
-static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b(FAIL|FAILED|FAILURE|ERROR)\b|^(not ok|error\b|rspec |[0-9]+\) |[✗✕×✖●])|(?i:\bfail(s|ed|ing)?\b)|panicked at").expect("a valid pattern")
-});
-
-/// Totals change whenever a test is added, and name no failure.
-static TOTALS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)\b[0-9]+ (tests? |examples?, [0-9]+ )?(passed|passing|failed|failing|failures?)\b|\b(failures|errors)[=:] ?[0-9]+|^. fail [0-9]+")
-        .expect("a valid pattern")
-});
-
-#[derive(Debug, Clone, Default)]
-pub struct Failures {
-    lines: BTreeSet<String>,
-    /// The end of what the command printed.
-    pub output: String,
-}
-
-impl Failures {
-    fn of(output: &str, directory: &Path, code: i32) -> Self {
-        let output = anstream::adapter::strip_str(output)
-            .to_string()
-            .replace(&*directory.to_string_lossy(), ".");
-        let lines = || output.lines().map(str::trim).filter(|line| !line.is_empty());
-        let named: Vec<_> =
-            lines().filter(|line| FAILURE.is_match(line) && !TOTALS.is_match(line)).collect();
-        // Where no failure is named, any difference in the output counts as a new one.
-        let telling = if named.is_empty() { lines().collect() } else { named };
-        let mut lines: BTreeSet<_> =
-            telling.into_iter().map(|line| NOISE.replace_all(line, "").trim().to_owned()).collect();
-        lines.insert(format!("exit status {code}"));
-        let output = redact(&output);
-        Self {
-            lines,
-            output: output[output.floor_char_boundary(output.len().saturating_sub(6_000))..]
-                .to_owned(),
-        }
-    }
-}
+/// How much of the output's end the fixer gets, in bytes.
+const LAST_OUTPUT: usize = 6_000;
+const MOST_FAILURES: usize = 200;
 
 pub struct Tests<'a> {
     pub command: String,
+    base: Option<ObjectId>,
     cx: &'a Context,
     timeout: Duration,
     /// The base's failures, once they have been needed; or why they cannot be had.
@@ -71,129 +28,111 @@ pub struct Tests<'a> {
 #[derive(Debug, Default)]
 pub struct Tested {
     pub new: Vec<Redacted>,
+    /// The end of what the command printed.
     pub output: String,
+    /// Whether the command itself is missing, which no fix mends.
+    pub cannot_run: bool,
     pub note: Option<String>,
 }
 
+/// Why a run gave no result.
+enum Broken {
+    CannotRun(String),
+    CutShort(String),
+}
+
 impl<'a> Tests<'a> {
-    pub fn new(command: String, cx: &'a Context, timeout: Duration) -> Self {
-        Self { command, cx, timeout, baseline: None }
+    pub fn new(
+        command: String,
+        base: Option<ObjectId>,
+        cx: &'a Context,
+        timeout: Duration,
+    ) -> Self {
+        Self { command, base, cx, timeout, baseline: None }
+    }
+
+    pub fn run(&mut self, repo: &Repo, progress: &mut dyn Progress) -> Tested {
+        let ran = self.run_in(&repo.root, self.shell(&repo.root), "the tests", progress);
+        let (now, output) = match ran {
+            Ok((now, _)) if now.code == 0 => return Tested::default(),
+            Ok(failed) => failed,
+            Err(Broken::CannotRun(why)) => {
+                return Tested { new: vec![redact(&why)], cannot_run: true, ..Tested::default() };
+            }
+            Err(Broken::CutShort(why)) => {
+                return Tested { new: vec![redact(&why)], ..Tested::default() };
+            }
+        };
+        let baseline = self.baseline.take().unwrap_or_else(|| self.run_on_base(repo, progress));
+        let (new, note) = match self.baseline.insert(baseline) {
+            Ok(old) => {
+                let note = "The tests fail on the base too; its failures do not count.";
+                (now.new_since(old), (old.code != 0).then(|| note.to_owned()))
+            }
+            Err(why) => {
+                let note = "There is no test baseline, so every failure counts. On the base";
+                (now.new_since(&Failures::default()), Some(format!("{note}: {}", redact(why))))
+            }
+        };
+        let start = output.floor_char_boundary(output.len().saturating_sub(LAST_OUTPUT));
+        let new = new.iter().take(MOST_FAILURES).map(|line| redact(line)).collect();
+        Tested { new, output: output[start..].to_owned(), cannot_run: false, note }
+    }
+
+    fn shell(&self, directory: &Path) -> Command {
+        let mut shell = self.cx.outside_repository().command("sh");
+        shell.args(["-c", &self.command]).current_dir(directory).env("PWD", directory);
+        shell
     }
 
     fn run_in(
         &self,
         directory: &Path,
+        shell: Command,
         what: &str,
         progress: &mut dyn Progress,
-    ) -> Result<Failures, String> {
-        let mut command = self.cx.outside_repository().command("sh");
-        command.args(["-c", &self.command]).current_dir(directory).env("PWD", directory);
+    ) -> Result<(Failures, Redacted), Broken> {
         let finished =
-            while_waiting(progress, what, || {}, || run_bounded(command, b"", self.timeout));
-        let finished = finished.map_err(|error| format!("it could not be started: {error}"))?;
-        let output =
-            String::from_utf8_lossy(&[finished.stdout, finished.stderr].join(&b'\n')).into_owned();
+            while_waiting(progress, what, || {}, || run_bounded(shell, b"", self.timeout))
+                .map_err(|error| Broken::CannotRun(format!("the shell did not start: {error}")))?;
+        let output = [finished.stdout, finished.stderr].join(&b'\n');
+        let output = String::from_utf8_lossy(&output);
+        let output = redact(&anstream::adapter::strip_str(&output).to_string());
         match finished.status.map(|status| status.code()) {
-            Some(Some(0)) => Ok(Failures::default()),
-            Some(Some(126 | 127)) => Err(format!(
-                "it could not be run: {}",
-                output.trim().lines().next_back().unwrap_or_default()
-            )),
-            Some(Some(code)) => Ok(Failures::of(&output, directory, code)),
-            Some(None) => Err("it was killed".to_owned()),
-            None => Err(format!("it did not end within {} seconds", self.timeout.as_secs())),
+            Some(Some(0)) => Ok((Failures::default(), output)),
+            Some(Some(126 | 127)) => {
+                let last = output.trim().lines().next_back();
+                Err(Broken::CannotRun(last.unwrap_or("a command was not found").to_owned()))
+            }
+            Some(Some(code)) => Ok((Failures::of(&output, directory, code), output)),
+            Some(None) => Err(Broken::CutShort("the tests were killed".to_owned())),
+            None => {
+                let seconds = self.timeout.as_secs();
+                Err(Broken::CutShort(format!("the tests did not end within {seconds} seconds")))
+            }
         }
     }
 
     /// In a checkout of its own: the user's work is never stashed or moved.
-    fn run_on_base(
-        &self,
-        repo: &Repo,
-        base: Option<&ObjectId>,
-        progress: &mut dyn Progress,
-    ) -> Result<Failures, String> {
-        let base = base.ok_or("the change has no base")?;
-        let scratch =
-            ScratchDir::new_in(&std::env::temp_dir()).map_err(|error| error.to_string())?;
-        let checkout =
-            scratch.path().canonicalize().map_err(|error| error.to_string())?.join("base");
+    fn run_on_base(&self, repo: &Repo, progress: &mut dyn Progress) -> Result<Failures, String> {
+        let base = self.base.as_ref().ok_or("the change has none")?;
+        let scratch = ScratchDir::new_in(&std::env::temp_dir()).map_err(|e| e.to_string())?;
+        let checkout = scratch.path().join(repo.root.file_name().unwrap_or("base".as_ref()));
         repo.export(base, &checkout).map_err(|error| error.message)?;
-        self.run_in(&checkout, "the base's tests", progress)
-    }
 
-    pub fn run(
-        &mut self,
-        repo: &Repo,
-        base: Option<&ObjectId>,
-        progress: &mut dyn Progress,
-    ) -> Tested {
-        let now = match self.run_in(&repo.root, "the tests", progress) {
-            Ok(now) if now.lines.is_empty() => return Tested::default(),
-            Ok(now) => now,
-            Err(why) => return Tested { new: vec![redact(&why)], ..Tested::default() },
-        };
-        let baseline =
-            self.baseline.take().unwrap_or_else(|| self.run_on_base(repo, base, progress));
-        let (old, note) = match &baseline {
-            Ok(old) if old.lines.is_empty() => (BTreeSet::new(), None),
-            Ok(old) => (
-                old.lines.clone(),
-                Some("The tests fail on the base too; those failures do not count.".to_owned()),
-            ),
-            Err(why) => (
-                BTreeSet::new(),
-                Some(format!(
-                    "There is no test baseline, so every failure counts: on the base, {}.",
-                    redact(why)
-                )),
-            ),
-        };
-        self.baseline = Some(baseline);
-        Tested {
-            new: now.lines.difference(&old).take(200).map(|line| redact(line)).collect(),
-            output: now.output,
-            note,
+        // An editable install or a shared build directory would have both runs test the same code,
+        // and make every new failure look old.
+        let mut shell = self.shell(&checkout);
+        let inherited = self.cx.var_os("PYTHONPATH").into_iter().flat_map(std::env::split_paths);
+        let first = [checkout.join("src"), checkout.clone()];
+        let python = std::env::join_paths(first.into_iter().chain(inherited));
+        shell.env("PYTHONPATH", python.map_err(|error| error.to_string())?);
+        for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
+            shell.env(name, checkout.join("target"));
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn new_in(now: &str, base: &str) -> Vec<String> {
-        let (now, base) = (
-            Failures::of(now, Path::new("/work"), 1),
-            Failures::of(base, Path::new("/tmp/base"), 1),
-        );
-        now.lines.difference(&base.lines).cloned().collect()
-    }
-
-    #[test]
-    fn the_same_failure_is_known_under_other_times_lines_and_totals() {
-        let pairs = [
-            (
-                "FAILED /work/t.py::old - boom\n1 failed, 9 passed in 0.31s",
-                "FAILED /tmp/base/t.py::old - boom\n1 failed, 8 passed in 0.2s",
-            ),
-            (
-                "test old ... FAILED\nthread 'old' (71) panicked at a.rs:9:5:",
-                "test old ... FAILED\nthread 'old' (5) panicked at a.rs:7:5:",
-            ),
-            ("ok 1 - new\nnot ok 2 - old\n# fail 1", "not ok 1 - old\n# fail 1"),
-            ("--- FAIL: TestOld (0.01s)", "--- FAIL: TestOld (0.20s)"),
-        ];
-        for (now, base) in pairs {
-            assert_eq!(new_in(now, base), Vec::<String>::new(), "{now}");
+        match self.run_in(&checkout, shell, "the base's tests", progress) {
+            Ok((failures, _)) => Ok(failures),
+            Err(Broken::CannotRun(why) | Broken::CutShort(why)) => Err(why),
         }
-    }
-
-    #[test]
-    fn another_failure_is_new_even_with_the_same_totals() {
-        assert_eq!(
-            new_in("FAILED t.py::case_2\n1 failed", "FAILED t.py::case_1\n1 failed"),
-            ["FAILED t.py::case_2"]
-        );
-        assert_eq!(new_in("expected 3", "expected 2"), ["expected 3"]);
     }
 }

@@ -1,316 +1,220 @@
-//! What the fixer changed and what was there before, kept on disk so that any interruption can be undone.
+//! What the fixer changed and what was there before. It is on disk before each call, so that a run
+//! can be undone however it ended.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use super::copies::{Copies, Stamp};
 use crate::error::{Error, OnFile, Result};
-use crate::git::{Entry, Objects, Repo};
-use crate::model::{Digest, ObjectId, RepoPath, Side};
+use crate::git::{Objects, Repo};
+use crate::model::{ObjectId, RepoPath, Side};
 use crate::unix;
 
-/// A file as it is on disk. `None` stands for its absence.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Stamp {
-    pub mode: u32,
-    pub content: Digest,
-}
+/// How many runs can be undone, one after another.
+const MOST_RUNS: usize = 10;
 
-/// The files that differed from HEAD just before a call to the fixer.
+/// The working tree just before a call to the fixer: HEAD, and all that HEAD could not bring back.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Checkpoint {
     head: ObjectId,
-    dirty: BTreeMap<RepoPath, Option<Stamp>>,
+    copied: BTreeMap<RepoPath, Option<Stamp>>,
+    ignored: BTreeSet<RepoPath>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Edit {
     pub before: Option<Stamp>,
     pub after: Option<Stamp>,
-    /// Whether the file held the user's own uncommitted work.
-    pub was_dirty: bool,
+    /// Whether the user's own edits may be among the fixer's, so that it cannot be undone.
+    pub is_mixed: bool,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
-struct Record {
-    edits: BTreeMap<RepoPath, Edit>,
-    /// Set while the fixer runs.
-    pending: Option<Checkpoint>,
+pub type Edits = BTreeMap<RepoPath, Edit>;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Commits {
+    pub branch: String,
     /// HEAD before the first commit, and after the last.
-    commits: Option<(ObjectId, ObjectId)>,
-    staged_before: Vec<Entry>,
+    pub from: ObjectId,
+    pub to: ObjectId,
+    /// Whether the user committed in between.
+    pub is_mixed: bool,
+    /// Each file's entry in the index before the first commit, and after the last.
+    pub staged: BTreeMap<RepoPath, (Option<Side>, Option<Side>)>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Run {
+    pub edits: Edits,
+    pub commits: Option<Commits>,
+    /// Set while the fixer is at work.
+    pending: Option<Checkpoint>,
 }
 
 pub struct Trail {
-    repo: Repo,
-    record: Record,
-    /// The last run's record, which stands until this run changes something.
-    previous: Option<Vec<u8>>,
+    pub repo: Repo,
+    pub copies: Copies,
+    pub directory: PathBuf,
+    pub run: Run,
+    /// Oldest first.
+    pub earlier: Vec<Run>,
     _lock: fs::File,
 }
 
-/// A larger file is not copied, and so cannot be brought back.
-const LARGEST_COPY: u64 = 32_000_000;
-
 impl Trail {
+    /// Begins a new run. One that was killed is closed first.
     pub fn open(repo: &Repo) -> Result<Self> {
         let directory = repo.git_dir.join("mmr-fix");
-        let lock = fs::create_dir_all(directory.join("files"))
-            .and_then(|()| fs::File::open(&directory))
-            .on("create", &directory)?;
+        let opened = fs::create_dir_all(&directory)
+            .and_then(|()| unix::set_mode(&directory, 0o700))
+            .and_then(|()| fs::File::open(&directory));
+        let lock = opened.on("create", &directory)?;
         lock.try_lock().map_err(|_| {
-            Error::new(
-                "another `mmr-hooks fix` is at work in this worktree",
-                "wait for it, or end it with Ctrl-C",
-            )
+            let message = "another `mmr-hooks fix` is at work in this worktree";
+            Error::new(message, "wait for it, or end it with Ctrl-C")
         })?;
-        let previous = fs::read(directory.join("record.json")).ok();
-        Ok(Self { repo: repo.clone(), record: Record::default(), previous, _lock: lock })
-    }
+        let (repo, copies) = (repo.clone(), Copies(directory.join("files")));
+        let (run, earlier) = Default::default();
+        let mut trail = Self { repo, copies, directory, run, earlier, _lock: lock };
 
-    fn at(&self, name: &str) -> PathBuf {
-        self.repo.git_dir.join("mmr-fix").join(name)
-    }
-
-    fn save(&self) -> Result<()> {
-        let file = self.at("record.json");
-        let is_idle = self.record.edits.is_empty() && self.record.pending.is_none();
-        let text = self
-            .previous
-            .clone()
-            .filter(|_| is_idle)
-            .map_or_else(|| serde_json::to_vec(&self.record), Ok);
-        text.map_err(Into::into)
-            .and_then(|text| unix::write_atomically(&file, &text, 0o600))
-            .on("write", &file)
-    }
-
-    fn copy(&self, mode: u32, content: &[u8]) -> Result<Stamp> {
-        let stamp = Stamp { mode, content: Digest::of([content]) };
-        let file = self.at(&format!("files/{}", stamp.content));
-        if !file.exists() {
-            unix::write_atomically(&file, content, 0o600).on("write", &file)?;
+        let record = trail.record();
+        let Ok(last_alive) = fs::metadata(&record).and_then(|file| file.modified()) else {
+            return Ok(trail);
+        };
+        let text = fs::read(&record).on("read", &record)?;
+        trail.earlier = serde_json::from_slice(&text).map_err(|error| {
+            let (record, copies) = (record.display(), trail.copies.0.display());
+            let hint = format!("take what you need from the copies in {copies}, then delete it");
+            Error::new(format!("{record} is damaged: {error}"), hint)
+        })?;
+        if let Some(killed) = trail.earlier.pop_if(|run| run.pending.is_some()) {
+            trail.run = killed;
+            trail.settle_as_of(Some(last_alive))?;
+            let killed = std::mem::take(&mut trail.run);
+            trail.earlier.extend((!killed.edits.is_empty()).then_some(killed));
         }
-        Ok(stamp)
+        Ok(trail)
     }
 
-    pub fn content(&self, stamp: &Stamp) -> Result<Vec<u8>> {
-        let file = self.at(&format!("files/{}", stamp.content));
-        fs::read(&file).on("read", &file)
+    fn record(&self) -> PathBuf {
+        self.directory.join("runs.json")
     }
 
-    /// Copies the file as it is now.
-    fn stamp(&self, path: &RepoPath) -> Result<Option<Stamp>> {
-        let file = self.repo.file(path);
-        let Ok(metadata) = fs::symlink_metadata(&file) else { return Ok(None) };
-        if metadata.is_symlink() {
-            return self
-                .copy(
-                    Side::SYMLINK,
-                    fs::read_link(&file).on("read", &file)?.as_os_str().as_encoded_bytes(),
-                )
-                .map(Some);
-        }
-        let mode = if unix::is_executable(&file) { Side::EXECUTABLE } else { Side::FILE };
-        match metadata.is_file() {
-            true if metadata.len() <= LARGEST_COPY => {
-                self.copy(mode, &fs::read(&file).on("read", &file)?).map(Some)
-            }
-            true => Ok(Some(Stamp {
-                mode,
-                content: Digest::of([format!("{} {:?}", metadata.len(), metadata.modified().ok())]),
-            })),
-            false => Ok(None),
-        }
+    /// The runs that are worth keeping, as JSON.
+    fn runs(&self) -> String {
+        let is_idle =
+            |run: &Run| run.edits.is_empty() && run.pending.is_none() && run.commits.is_none();
+        let runs = self.earlier.iter().chain([&self.run]).filter(|run| !is_idle(run));
+        let runs: Vec<_> = runs.collect();
+        serde_json::json!(runs[runs.len().saturating_sub(MOST_RUNS)..]).to_string()
+    }
+
+    pub fn save(&self) -> Result<()> {
+        let file = self.record();
+        unix::write_atomically(&file, self.runs().as_bytes(), 0o600).on("write", &file)
     }
 
     /// Before a call to the fixer.
     pub fn checkpoint(&mut self) -> Result<()> {
-        let (head, began) = (self.repo.resolve("HEAD")?, self.at("began"));
-        fs::write(&began, head.as_str()).on("write", &began)?;
-        let dirty =
-            self.repo.dirty_paths()?.into_iter().map(|path| Ok((path.clone(), self.stamp(&path)?)));
-        self.record.pending = Some(Checkpoint { head, dirty: dirty.collect::<Result<_>>()? });
+        let repo = &self.repo;
+        let copy = |path: RepoPath| Ok((path.clone(), self.copies.take(&repo.file(&path))?));
+        let paths = repo.dirty_paths()?.into_iter().chain(repo.converted_paths()?);
+        self.run.pending = Some(Checkpoint {
+            head: repo.resolve("HEAD")?,
+            copied: paths.map(copy).collect::<Result<_>>()?,
+            ignored: repo.ignored_paths()?.into_iter().collect(),
+        });
         self.save()
     }
 
     /// While the fixer runs. After a `kill -9`, this time tells its edits from the user's later ones.
     pub fn heartbeat(&self) {
-        let _ = fs::File::options()
-            .write(true)
-            .open(self.at("record.json"))
-            .and_then(|file| file.set_modified(SystemTime::now()));
+        let record = fs::File::options().write(true).open(self.record());
+        let _ = record.and_then(|file| file.set_modified(SystemTime::now()));
     }
 
-    /// After it. Returns what that call changed, leaving out files modified after `until`.
-    pub fn settle(&mut self, until: Option<SystemTime>) -> Result<BTreeMap<RepoPath, Edit>> {
-        let Some(Checkpoint { head, dirty }) = self.record.pending.clone() else {
-            return Ok(BTreeMap::new());
-        };
-        let objects = Objects::open(&self.repo)?;
-        let mut edits = BTreeMap::new();
-        for path in self
-            .repo
-            .dirty_paths()?
-            .into_iter()
-            .chain(dirty.keys().cloned())
-            .collect::<BTreeSet<_>>()
-        {
-            let modified =
-                fs::symlink_metadata(self.repo.file(&path)).and_then(|file| file.modified());
-            if until.is_some_and(|until| !modified.is_ok_and(|modified| modified <= until)) {
-                continue;
-            }
-            let before = match (dirty.get(&path), objects.entry(&head, &path)?) {
-                (Some(stamp), _) => stamp.clone(),
-                (None, Some(Side { mode: Side::SYMLINK, blob: Some(blob) })) => {
-                    Some(self.copy(Side::SYMLINK, &objects.blob(&blob)?)?)
-                }
-                (
-                    None,
-                    Some(Side { mode: mode @ (Side::FILE | Side::EXECUTABLE), blob: Some(blob) }),
-                ) => Some(self.copy(mode, &self.repo.checked_out(&path, &blob)?)?),
-                (None, _) => None,
-            };
-            let after = self.stamp(&path)?;
-            // An older file that a new .gitignore uncovers was not made by the fixer.
-            let is_uncovered = before.is_none()
-                && !dirty.contains_key(&path)
-                && self.is_older_than_checkpoint(&path);
-            if before != after && !is_uncovered {
-                edits.insert(
-                    path.clone(),
-                    Edit { before, after, was_dirty: dirty.contains_key(&path) },
-                );
-            }
-        }
+    /// After the call. Returns what it changed.
+    pub fn settle(&mut self) -> Result<Edits> {
+        self.settle_as_of(None)
+    }
+
+    fn settle_as_of(&mut self, killed: Option<SystemTime>) -> Result<Edits> {
+        let Some(checkpoint) = &self.run.pending else { return Ok(Edits::new()) };
+        let edits = self.edits_since(checkpoint, killed)?;
         for (path, edit) in &edits {
-            self.record
-                .edits
-                .entry(path.clone())
-                .or_insert_with(|| edit.clone())
-                .after
-                .clone_from(&edit.after);
+            let merge = |whole: &mut Edit| {
+                whole.is_mixed |= edit.is_mixed || whole.after != edit.before;
+                whole.after.clone_from(&edit.after);
+            };
+            self.run.edits.entry(path.clone()).and_modify(merge).or_insert_with(|| edit.clone());
         }
-        self.record.pending = None;
+        self.run.pending = None;
         self.save().map(|()| edits)
     }
 
-    fn is_older_than_checkpoint(&self, path: &RepoPath) -> bool {
-        let time = |file: PathBuf| fs::symlink_metadata(file).and_then(|file| file.modified()).ok();
-        time(self.repo.file(path)) < time(self.at("began"))
+    fn edits_since(&self, checkpoint: &Checkpoint, killed: Option<SystemTime>) -> Result<Edits> {
+        let Checkpoint { head, copied, ignored } = checkpoint;
+        let (objects, head_now) = (Objects::open(&self.repo)?, self.repo.resolve("HEAD")?);
+        let mut paths: BTreeSet<_> = copied.keys().cloned().collect();
+        paths.extend(self.repo.dirty_paths()?);
+        if killed.is_none() {
+            // A fixer of the user's own may commit its work.
+            paths.extend(objects.changes(Some(head), &head_now)?.into_iter().map(|each| each.path));
+        }
+        let mut edits = Edits::new();
+        for path in paths {
+            let mut ancestors = std::iter::successors(Some(path.clone()), RepoPath::parent);
+            let before = match (copied.get(&path), objects.entry(head, &path)?) {
+                (Some(stamp), _) => stamp.clone(),
+                (None, Some(Side { mode, blob: Some(blob) }))
+                    if ![Side::DIRECTORY, Side::SUBMODULE].contains(&mode) =>
+                {
+                    Some(self.copies.keep(mode, &self.repo.checked_out(&path, &blob)?)?)
+                }
+                // A new .gitignore has uncovered it: the fixer did not make it.
+                (None, _) if ancestors.any(|each| ignored.contains(&each)) => continue,
+                (None, _) => None,
+            };
+            let file = self.repo.file(&path);
+            let after = self.copies.take(&file)?;
+            let modified = fs::symlink_metadata(&file).and_then(|file| file.modified()).ok();
+            let is_mixed = killed.is_some() && (modified > killed || head_now != *head);
+            if before != after {
+                edits.insert(path, Edit { before, after, is_mixed });
+            }
+        }
+        Ok(edits)
     }
 
     /// Before HEAD moves to a commit of the fixer's work.
-    pub fn note_commit(
-        &mut self,
-        from: &ObjectId,
-        to: &ObjectId,
-        staged_before: Vec<Entry>,
-    ) -> Result<()> {
-        let first = self.record.commits.take().map_or(from.clone(), |(first, _)| first);
-        self.record.commits = Some((first, to.clone()));
-        for entry in staged_before {
-            if self.record.staged_before.iter().all(|(path, _)| *path != entry.0) {
-                self.record.staged_before.push(entry);
+    pub fn note_commit(&mut self, new: Commits) -> Result<()> {
+        match &mut self.run.commits {
+            None => self.run.commits = Some(new),
+            Some(all) => {
+                all.is_mixed |= all.to != new.from;
+                all.to = new.to;
+                for (path, (before, after)) in new.staged {
+                    let whole = all.staged.entry(path).or_insert((before, None));
+                    whole.1 = after;
+                }
             }
         }
         self.save()
     }
 
     pub fn changed(&self) -> Vec<RepoPath> {
-        self.record
-            .edits
-            .iter()
-            .filter(|(_, edit)| edit.before != edit.after)
-            .map(|(path, _)| path.clone())
-            .collect()
+        let changed = self.run.edits.iter().filter(|(_, edit)| edit.before != edit.after);
+        changed.map(|(path, _)| path.clone()).collect()
     }
 
-    /// Deletes the copies that the record on disk no longer needs.
+    /// Deletes the copies that no run needs any more.
     pub fn tidy(&self) {
-        let Ok(record) = fs::read_to_string(self.at("record.json")) else { return };
-        for file in fs::read_dir(self.at("files")).into_iter().flatten().flatten() {
-            if !record.contains(&*file.file_name().to_string_lossy()) {
-                let _ = fs::remove_file(file.path());
-            }
-        }
+        let runs = self.runs();
+        let named: HashSet<_> = runs.split('"').collect();
+        self.copies.retain(|name| named.contains(name));
     }
-
-    fn restore(&self, path: &RepoPath, stamp: Option<&Stamp>) -> Result<()> {
-        let file = self.repo.file(path);
-        let Some(stamp) = stamp else { return fs::remove_file(&file).on("remove", &file) };
-        let content = self.content(stamp)?;
-        if stamp.mode == Side::SYMLINK || file.is_symlink() {
-            let _ = fs::remove_file(&file);
-        }
-        if stamp.mode == Side::SYMLINK {
-            return unix::symlink(unix::path_from_bytes(&content), &file).on("write", &file);
-        }
-        unix::write_atomically(&file, &content, stamp.mode & 0o777).on("write", &file)?;
-        if unix::is_executable(&file) != (stamp.mode == Side::EXECUTABLE) {
-            unix::set_mode(&file, stamp.mode & 0o777).on("write", &file)?;
-        }
-        Ok(())
-    }
-}
-
-#[derive(Debug, Default, Serialize)]
-pub struct Undone {
-    pub restored: Vec<RepoPath>,
-    /// Edited since, and so left as they are.
-    pub refused: Vec<RepoPath>,
-    /// Where the branch is again, if the run's commits were taken back.
-    pub head: Option<ObjectId>,
-    pub commits_kept: bool,
-}
-
-/// Brings back the files that the last run changed.
-pub fn undo(repo: &Repo) -> Result<Undone> {
-    let mut trail = Trail::open(repo)?;
-    trail.record = trail
-        .previous
-        .take()
-        .and_then(|text| serde_json::from_slice(&text).ok())
-        .unwrap_or_default();
-    let last_alive = fs::metadata(trail.at("record.json")).and_then(|file| file.modified()).ok();
-    trail.settle(last_alive)?;
-    if trail.record.edits.is_empty() {
-        return Err(Error::new(
-            "there is no fix to undo in this worktree",
-            "see what differs with `git status`",
-        ));
-    }
-
-    let mut undone = Undone::default();
-    for (path, edit) in trail.record.edits.clone() {
-        let now = trail.stamp(&path)?;
-        if now != edit.before && now != edit.after {
-            undone.refused.push(path);
-            continue;
-        }
-        if now != edit.before {
-            trail.restore(&path, edit.before.as_ref())?;
-            undone.restored.push(path.clone());
-        }
-        trail.record.edits.remove(&path);
-    }
-    if let Some((first, last)) = trail.record.commits.take() {
-        let refs = repo.refs()?;
-        let tips = std::slice::from_ref(&last);
-        let is_unpushed = repo.walk(tips, refs.tracking.values().chain([&first]))?.len()
-            == repo.walk(tips, [&first])?.len();
-        undone.commits_kept =
-            !(undone.refused.is_empty() && refs.head.commit.as_ref() == Some(&last) && is_unpushed);
-        if !undone.commits_kept {
-            repo.move_head(&last, &first, &trail.record.staged_before, "mmr-hooks fix --undo")?;
-            undone.head = Some(first);
-        }
-    }
-    trail.save()?;
-    trail.tidy();
-    Ok(undone)
 }

@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use bstr::ByteSlice;
-
 use super::{Git, Repo};
 use crate::error::{Error, OnFile, Result};
 use crate::model::{ObjectId, RepoPath, Side};
@@ -18,26 +16,17 @@ fn object(text: String) -> Result<ObjectId> {
 }
 
 impl Repo {
-    /// Whether a merge, rebase or cherry-pick is under way.
+    /// Whether a merge, rebase, revert or cherry-pick is under way.
     pub fn is_mid_operation(&self) -> bool {
-        ["MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply"]
+        ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"]
             .iter()
             .any(|name| self.git_dir.join(name).exists())
     }
 
-    /// A blob as git would write it to this path.
-    pub fn checked_out(&self, path: &RepoPath, blob: &ObjectId) -> Result<Vec<u8>> {
-        self.git(["cat-file", "--filters"]).args([with_path(path)]).args([blob.as_str()]).bytes()
-    }
-
-    /// Stores content as `git add` would from this path.
-    pub fn store_blob(&self, path: &RepoPath, content: Vec<u8>) -> Result<ObjectId> {
-        object(
-            self.git(["hash-object", "-w", "--stdin"])
-                .args([with_path(path)])
-                .input(content)
-                .text()?,
-        )
+    /// Stores content as `git add` would from this path or, with none, as it is.
+    pub fn store_blob(&self, path: Option<&RepoPath>, content: Vec<u8>) -> Result<ObjectId> {
+        let git = self.git(["-c", "core.safecrlf=false", "hash-object", "-w", "--stdin"]);
+        object(git.args(path.map(with_path)).input(content).text()?)
     }
 
     pub fn staged(&self, path: &RepoPath) -> Result<Option<Side>> {
@@ -104,7 +93,7 @@ impl Repo {
 
     /// Writes a commit's files into an empty directory, which git is told nothing about.
     pub fn export(&self, commit: &ObjectId, directory: &Path) -> Result<()> {
-        let (index, prefix) = (directory.with_extension("index"), directory.join(""));
+        let (index, prefix) = (directory.with_added_extension("index"), directory.join(""));
         let settings = ["-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"];
         self.git(settings)
             .args(["read-tree", commit.as_str()])
@@ -114,14 +103,8 @@ impl Repo {
             self.git(settings).args(["checkout-index", "--all", "--prefix"]).args([prefix]);
         checkout.env("GIT_INDEX_FILE", &index).bytes().map(drop)
     }
-
-    /// Every path that differs from HEAD, staged or not, and every untracked file.
-    pub fn dirty_paths(&self) -> Result<Vec<RepoPath>> {
-        let listing = self.status().bytes()?;
-        Ok(listing.split_str("\0").filter_map(|entry| entry.get(3..)).map(RepoPath::new).collect())
-    }
 }
 
-fn with_path(path: &RepoPath) -> std::ffi::OsString {
+pub(super) fn with_path(path: &RepoPath) -> std::ffi::OsString {
     crate::unix::path_from_bytes(&[b"--path=", path.as_bytes()].concat()).into()
 }

@@ -12,6 +12,7 @@ mod objects;
 mod refs;
 mod repo;
 mod snapshot;
+mod worktree;
 
 pub use changes::{Edit, edits};
 pub use command::Git;

@@ -1,22 +1,22 @@
 //! Posts a review on its pull request. Posting again updates what is there.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
 use super::Fetched;
-use super::gh::{ACTIONS, Post, User};
+use super::gh::{self, Api, Post};
 use super::receipt::{self, Receipt};
 use crate::error::{Error, Result};
-use crate::model::{Candidate, Finding, LineKind};
+use crate::model::{Candidate, FileStatus, Finding, Line, LineKind, Report};
 use crate::report::markdown;
 use crate::review::{Reviewed, Workspace};
 
 pub(super) const MARK: &str = "<!-- mmr-hooks finding ";
 const RESOLVED: &str = "**No longer reported.**";
 
-/// GitHub refuses a body of more than 65,536 characters.
-const LONGEST_SUMMARY: usize = 30_000;
+/// GitHub refuses a body of more than 65,536 characters. This is in bytes.
+const LONGEST_BODY: usize = 65_000;
 const MOST_INLINE: usize = 50;
 
 #[derive(Debug, Default, serde::Serialize)]
@@ -26,48 +26,54 @@ pub struct Posted {
     pub in_summary: usize,
 }
 
-struct Inline<'a> {
-    finding: &'a Finding,
-    place: Value,
-}
-
-/// GitHub takes comments only inside its own diff, which has less context than ours.
+/// GitHub takes comments only inside its own diff, which has three lines of context.
 fn place(finding: &Finding, candidate: &Candidate) -> Option<Value> {
     let location = &finding.claim().location;
-    let (path, line, removed) =
-        (location.path.as_ref()?, location.line?, finding.excerpt.as_ref()?.removed);
-    let mut changed = candidate.file(path)?.patch()?.changed();
-    let is_inside = removed
-        || changed.any(|each| {
-            each.new.abs_diff(line) <= if each.kind == LineKind::Added { 3 } else { 2 }
-        });
-    is_inside.then(|| json!({"path": path.to_str_lossy(), "line": line, "side": if removed { "LEFT" } else { "RIGHT" }}))
+    let (path, line) = (location.path.as_ref()?, location.line?);
+    let (removed, patch) = (finding.excerpt.as_ref()?.removed, candidate.file(path)?.patch()?);
+    // A removed line has the number of the line after it.
+    let is_near = |changed: &Line| {
+        let last = changed.new + if changed.kind == LineKind::Added { 3 } else { 2 };
+        (changed.new.saturating_sub(3)..=last).contains(&line)
+    };
+    let side = if removed { "LEFT" } else { "RIGHT" };
+    (removed || patch.changed().any(is_near))
+        .then(|| json!({"path": path.to_str_lossy(), "line": line, "side": side}))
+}
+
+/// As many whole lines as fit in `room` bytes.
+fn fitted(text: &str, mut room: usize) -> String {
+    let fits = |line: &&str| room.checked_sub(line.len()).map(|left| room = left).is_some();
+    text.split_inclusive('\n').filter(fits).collect()
 }
 
 fn body(finding: &Finding) -> String {
-    format!("{MARK}{} -->\n{}", finding.key(), markdown::comment(finding))
+    fitted(&format!("{MARK}{} -->\n{}", finding.key(), markdown::comment(finding)), LONGEST_BODY)
 }
 
+fn summary(report: &Report, outside: &[&Finding], receipt: &Receipt) -> String {
+    let (hidden, shown) = (receipt.hidden(), receipt.markdown());
+    let room = LONGEST_BODY.saturating_sub(hidden.len() + shown.len());
+    // The last of the room is for saying that there was no more.
+    let text = markdown::summary(report, outside, room.saturating_sub(200));
+    format!("{hidden}{}{shown}", fitted(&text, room))
+}
+
+/// Those that `only` names by the start of their keys, or else all that are not acknowledged.
 fn chosen<'a>(findings: &'a [Finding], only: &[String]) -> Result<Vec<&'a Finding>> {
     let is = |finding: &Finding, prefix: &String| finding.key().to_string().starts_with(prefix);
-    if let Some(prefix) =
-        only.iter().find(|prefix| findings.iter().filter(|each| is(each, prefix)).count() != 1)
-    {
+    let names_one = |prefix: &&String| findings.iter().filter(|each| is(each, prefix)).count() == 1;
+    if let Some(prefix) = only.iter().find(|prefix| !names_one(prefix)) {
         return Err(Error::new(
             format!("`{prefix}` does not name one finding of this pull request"),
             "run `mmr-hooks review --pr` to see the keys",
         ));
     }
-    Ok(findings
-        .iter()
-        .filter(|each| {
-            if only.is_empty() {
-                !each.acknowledged
-            } else {
-                only.iter().any(|prefix| is(each, prefix))
-            }
-        })
-        .collect())
+    let is_chosen = |finding: &&Finding| match only {
+        [] => !finding.acknowledged,
+        _ => only.iter().any(|prefix| is(finding, prefix)),
+    };
+    Ok(findings.iter().filter(is_chosen).collect())
 }
 
 pub fn post(
@@ -76,92 +82,96 @@ pub fn post(
     reviewed: &Reviewed,
     only: &[String],
 ) -> Result<Posted> {
-    let (pull, api, report) = (&fetched.pull, fetched.pull.api(workspace), &reviewed.report);
-    let findings = chosen(&report.reconciled_findings, only)?;
+    let report = &reviewed.report;
+    let mut findings = chosen(&report.reconciled_findings, only)?;
     let receipt = Receipt::new(workspace, fetched, report)?;
-    let me = api.get::<User>("user").map_or_else(|_| ACTIONS.to_owned(), |user| user.login);
-    let mine = |what: &str| {
-        Ok::<_, Error>(
-            api.all_pages::<Post>(&pull.api_path(what))?.into_iter().filter(|post| post.is_by(&me)),
-        )
-    };
-    let summary = mine("/reviews")?.rfind(|review| review.text().starts_with(receipt::OPENING));
-    let key_in = |post: &Post| Some(post.text().strip_prefix(MARK)?.get(..40)?.to_owned());
-    let mut earlier: HashMap<_, _> =
-        mine("/comments")?.filter_map(|post| Some((key_in(&post)?, post))).collect();
+    let page = Page::load(workspace, fetched)?;
+    let updated = page.update_comments(report)?;
+    findings.retain(|finding| !page.comments.contains_key(&finding.key().to_string()));
 
-    let (mut posted, mut inline, mut outside) = (Posted::default(), Vec::new(), Vec::new());
-    let mut update = |post: &Post, text: String| {
-        if post.text().trim_end() != text.trim_end() {
-            api.send::<Value>(
-                "PATCH",
-                &format!("repos/{}/pulls/comments/{}", pull.repository(), post.id),
-                &json!({"body": text}),
-            )?;
-            posted.updated += 1;
-        }
-        Ok::<_, Error>(())
-    };
-    for finding in &report.reconciled_findings {
-        let is_chosen = findings.iter().any(|each| each.key() == finding.key());
-        match (earlier.remove(&finding.key().to_string()), place(finding, &reviewed.candidates[0]))
-        {
-            (Some(post), _) => update(&post, body(finding))?,
-            (None, Some(place)) if is_chosen && inline.len() < MOST_INLINE => {
-                inline.push(Inline { finding, place })
+    let (mut inline, mut outside) = (Vec::new(), Vec::new());
+    for &finding in &findings {
+        match place(finding, &reviewed.candidates[0]).filter(|_| inline.len() < MOST_INLINE) {
+            Some(mut comment) => {
+                comment["body"] = body(finding).into();
+                inline.push(comment);
             }
-            (None, _) => outside.extend(is_chosen.then_some(finding)),
+            None => outside.push(finding),
         }
     }
-    for (key, post) in earlier.iter().filter(|(_, post)| !post.text().contains(RESOLVED)) {
-        let was = post.text().split_once('\n').unwrap_or_default().1;
-        update(post, format!("{MARK}{key} -->\n{RESOLVED}\n\n{was}"))?;
+    match page.publish(&summary(report, &outside, &receipt), &inline) {
+        // GitHub could not place one, as in a file too large for it to show.
+        Err(error) if gh::is_status(&error, 422) && !inline.is_empty() => {
+            page.publish(&summary(report, &findings, &receipt), &[])?;
+            Ok(Posted { added: 0, updated, in_summary: findings.len() })
+        }
+        done => done.map(|()| Posted { added: inline.len(), updated, in_summary: outside.len() }),
     }
+}
 
-    let text = |outside: &[&Finding]| {
-        format!(
-            "{}{}\n{}",
-            receipt.hidden(),
-            markdown::summary(report, outside, LONGEST_SUMMARY),
-            receipt.markdown()
-        )
-    };
-    let create = |text: String, inline: &[Inline]| {
-        let comment = |each: &Inline| {
-            let mut comment = each.place.clone();
-            comment["body"] = body(each.finding).into();
-            comment
+/// A pull request, with what we have posted on it before.
+struct Page<'a> {
+    fetched: &'a Fetched,
+    api: Api<'a>,
+    summary: Option<Post>,
+    /// By the keys of their findings.
+    comments: BTreeMap<String, Post>,
+}
+
+impl<'a> Page<'a> {
+    fn load(workspace: &'a Workspace, fetched: &'a Fetched) -> Result<Self> {
+        let api = fetched.pull.api(workspace);
+        let me = api.login()?;
+        let mine = |what: &str| {
+            let posts = api.all_pages::<Post>(&fetched.pull.api_path(what));
+            posts.map(|posts| posts.into_iter().filter(|post| post.is_by(&me)))
         };
-        let comments: Vec<_> = inline.iter().map(comment).collect();
-        let review = json!({"commit_id": fetched.head, "event": "COMMENT", "body": text, "comments": comments});
-        api.send::<Value>("POST", &pull.api_path("/reviews"), &review).map(drop)
-    };
-    let mut is_posted = false;
-    if !inline.is_empty() {
-        // A review's comments cannot be added to, so later ones come in a review of their own.
-        let first = summary.is_none().then(|| text(&outside));
-        match create(
-            first.unwrap_or_else(|| "New findings; the summary above is up to date.".to_owned()),
-            &inline,
-        ) {
-            Ok(()) => (posted.added, is_posted) = (inline.len(), summary.is_none()),
-            // GitHub could not place one, as in a file too large for it to show.
-            Err(error) if error.message.contains("HTTP 422") => {
-                outside.extend(inline.iter().map(|each| each.finding))
+        let key = |post: &Post| Some(post.text().strip_prefix(MARK)?.split_once(' ')?.0.to_owned());
+        let summary = mine("/reviews")?.rfind(|review| review.text().starts_with(receipt::OPENING));
+        let comments = mine("/comments")?.filter_map(|post| Some((key(&post)?, post))).collect();
+        Ok(Self { fetched, api, summary, comments })
+    }
+
+    /// Returns how many it changed.
+    fn update_comments(&self, report: &Report) -> Result<usize> {
+        let findings = report.reconciled_findings.iter();
+        let findings: BTreeMap<_, _> =
+            findings.map(|each| (each.key().to_string(), each)).collect();
+        // Where the reviewers failed, their silence closes nothing.
+        let is_whole = report.count_files(FileStatus::Unread) == 0
+            && report.per_channel.values().all(|channel| channel.error.is_none());
+        let mut updated = 0;
+        for (key, post) in &self.comments {
+            let was = post.text().split_once('\n').unwrap_or_default().1;
+            let text = match findings.get(key) {
+                Some(finding) => body(finding),
+                None if !is_whole || was.starts_with(RESOLVED) => continue,
+                None => format!("{MARK}{key} -->\n{RESOLVED}\n\n{was}"),
+            };
+            if post.text().trim_end() != text.trim_end() {
+                let (repository, id) = (self.fetched.pull.repository(), post.id);
+                let path = format!("repos/{repository}/pulls/comments/{id}");
+                self.api.send::<Value>("PATCH", &path, &json!({"body": text}))?;
+                updated += 1;
             }
-            Err(error) => return Err(error),
         }
+        Ok(updated)
     }
-    match summary {
-        Some(review) => api
-            .send::<Value>(
-                "PUT",
-                &pull.api_path(&format!("/reviews/{}", review.id)),
-                &json!({"body": text(&outside)}),
-            )
-            .map(drop)?,
-        None if !is_posted => create(text(&outside), &[])?,
-        None => {}
+
+    fn publish(&self, summary: &str, inline: &[Value]) -> Result<()> {
+        let reviews = self.fetched.pull.api_path("/reviews");
+        let create = |body: &str| {
+            let head = &self.fetched.head;
+            let review =
+                json!({"commit_id": head, "event": "COMMENT", "body": body, "comments": inline});
+            self.api.send::<Value>("POST", &reviews, &review).map(drop)
+        };
+        let Some(Post { id, .. }) = self.summary else { return create(summary) };
+        // A review's comments cannot be added to, so later ones come in a review of their own.
+        if !inline.is_empty() {
+            create("New findings; the summary above is up to date.")?;
+        }
+        let path = format!("{reviews}/{id}");
+        self.api.send::<Value>("PUT", &path, &json!({"body": summary})).map(drop)
     }
-    Ok(Posted { in_summary: outside.len(), ..posted })
 }

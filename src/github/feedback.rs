@@ -13,19 +13,26 @@ use crate::findings::combine;
 use crate::model::{
     Claim, Digest, Finding, FindingKey, Location, Member, RepoPath, Severity, Standing,
 };
+use crate::report::markdown::shortened;
 use crate::review::Workspace;
 
 const THREADS: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) {
     reviewThreads(first: 50, after: $after) {
       pageInfo { hasNextPage endCursor }
-      nodes { id isResolved path line originalLine comments(first: 100) { nodes { body author { login } } } }
+      nodes {
+        id isResolved path line originalLine
+        comments(first: 100) { nodes { body author { login } } }
+      }
     }
   } }
 }";
 
 /// Bots write at length, and the point comes first.
 const LONGEST_COMMENT: usize = 4_000;
+
+/// The end of a discussion says where it stands.
+const MOST_REPLIES: usize = 5;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -69,61 +76,64 @@ fn note(branch: &str) -> String {
 
 /// Takes the place of what was fetched before.
 pub fn fetch(workspace: &Workspace, pull: &PullRequest) -> Result<Vec<Finding>> {
-    let (owner, name) = pull.repository().split_once('/').unwrap_or_default();
     let (mut findings, mut after) = (Vec::new(), None);
     loop {
-        let variables =
-            json!({"owner": owner, "name": name, "number": pull.number, "after": after});
-        let mut answer: Value = pull.api(workspace).send(
-            "POST",
-            "graphql",
-            &json!({"query": THREADS, "variables": variables}),
-        )?;
-        let page = answer
-            .pointer_mut("/data/repository/pullRequest/reviewThreads")
-            .map(Value::take)
-            .unwrap_or_default();
-        let page: Page = serde_json::from_value(page).map_err(|error| {
+        let Page { page_info, nodes } = page(workspace, pull, after.as_deref())?;
+        findings.extend(nodes.into_iter().flatten().filter_map(finding));
+        if !page_info.has_next_page || page_info.end_cursor == after {
+            break;
+        }
+        after = page_info.end_cursor;
+    }
+    for (index, finding) in findings.iter_mut().enumerate() {
+        finding.id = format!("T-{:03}", index + 1);
+    }
+    keep(workspace, &pull.branch(workspace)?, &findings);
+    Ok(findings)
+}
+
+fn page(workspace: &Workspace, pull: &PullRequest, after: Option<&str>) -> Result<Page> {
+    let (owner, name) = pull.repository().split_once('/').unwrap_or_default();
+    let variables = json!({"owner": owner, "name": name, "number": pull.number, "after": after});
+    let request = json!({"query": THREADS, "variables": variables});
+    let answer: Value = pull.api(workspace).send("POST", "graphql", &request)?;
+    Page::deserialize(&answer["data"]["repository"]["pullRequest"]["reviewThreads"]).map_err(
+        |error| {
             Error::new(
                 format!("GitHub's list of review threads cannot be read: {error}"),
                 "try again",
             )
-        })?;
-        findings.extend(page.nodes.into_iter().flatten().filter_map(finding));
-        match page
-            .page_info
-            .end_cursor
-            .filter(|cursor| page.page_info.has_next_page && Some(cursor) != after.as_ref())
-        {
-            Some(cursor) => after = Some(cursor),
-            None => break,
-        }
+        },
+    )
+}
+
+impl Comment {
+    fn login(&self) -> &str {
+        self.author.as_ref().map_or("ghost", |user| &user.login)
     }
-    (1..)
-        .zip(&mut findings)
-        .for_each(|(number, finding): (u32, &mut Finding)| finding.id = format!("T-{number:03}"));
-    keep(workspace, &pull.head_ref_name, &findings);
-    Ok(findings)
+
+    /// Without HTML comments: what people cannot see on the page must not reach the fixer.
+    fn text(&self) -> String {
+        let mut parts = self.body.split("<!--");
+        let first = parts.next().unwrap_or_default();
+        let rest = parts.map(|part| part.split_once("-->").map_or(part, |(_, after)| after));
+        let seen: String = [first].into_iter().chain(rest).collect();
+        shortened(&redact(seen.trim()), LONGEST_COMMENT)
+    }
 }
 
 fn finding(thread: Thread) -> Option<Finding> {
     let comments: Vec<_> = thread.comments.nodes.into_iter().flatten().collect();
-    let login = |comment: &Comment| {
-        comment.author.as_ref().map_or("ghost".to_owned(), |user| user.login.clone())
-    };
     let (first, replies) = comments.split_first().filter(|_| !thread.is_resolved)?;
     // Our own finding is news only once someone has answered it.
     let is_ours = first.body.starts_with(super::comment::MARK);
-    let source = format!("github:{}", login(if is_ours { replies.first()? } else { first }));
-    let text = |comment: &Comment| {
-        redact(comment.body.trim()).chars().take(LONGEST_COMMENT).collect::<String>()
-    };
-    let replies: String = replies
-        .iter()
-        .map(|reply| format!("\n{} replied: {}", login(reply), text(reply)))
-        .collect();
+    let source = format!("github:{}", if is_ours { replies.first()? } else { first }.login());
+    let mut text = first.text();
+    for reply in &replies[replies.len().saturating_sub(MOST_REPLIES)..] {
+        text += &format!("\n{} replied: {}", reply.login(), reply.text());
+    }
     let location = Location::new(RepoPath::new(thread.path), thread.line.or(thread.original_line));
-    let claim = Claim::new(Severity::P2, location, redact(&(text(first) + &replies)));
+    let claim = Claim::new(Severity::P2, location, redact(&text));
     let key = FindingKey(Digest::of(["github", &thread.id]));
     Some(Finding::new(combine(key, vec![Member { source, index: 0, claim }]), Standing::Advisory))
 }

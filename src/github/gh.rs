@@ -15,6 +15,21 @@ const PAGE: usize = 100;
 /// gh's own code for "log in first".
 const LOGGED_OUT: i32 = 4;
 
+const AGAIN: &str = "check `gh auth status` and the network, then try again";
+const NUMBER: &str = "find its number with `gh pr list`, or make one with `gh pr create`";
+const REMOTE: &str = "give the pull request's URL, or run `gh auth login --hostname HOST`";
+
+/// What gh says, and what to do about it.
+const HINTS: [(&str, &str); 7] = [
+    ("no pull requests found", NUMBER),
+    ("Could not resolve to a PullRequest", NUMBER),
+    ("could not determine current branch", NUMBER),
+    ("no git remotes found", REMOTE),
+    ("rate limit", "wait until GitHub's limit resets, then try again"),
+    ("HTTP 422", "if you have a pending review there, submit or discard it, then try again"),
+    ("HTTP 403", "use a token that may write to pull requests (`pull-requests: write`)"),
+];
+
 pub fn json<T: DeserializeOwned>(workspace: &Workspace, args: &[&str], input: &[u8]) -> Result<T> {
     let cx = workspace.cx.outside_repository();
     let program = which::which_in("gh", cx.var_os("PATH"), &cx.cwd).map_err(|_| {
@@ -30,32 +45,37 @@ pub fn json<T: DeserializeOwned>(workspace: &Workspace, args: &[&str], input: &[
         .env("GH_NO_UPDATE_NOTIFIER", "1")
         .env("NO_COLOR", "1");
     command.env_remove("CLICOLOR_FORCE").env_remove("GH_FORCE_TTY");
-    let failed = |why: &dyn std::fmt::Display| {
-        Error::new(
-            format!("`gh {}` failed: {why}", args[..2].join(" ")),
-            "check `gh auth status` and the network, then try again",
-        )
+    let failed = |why: &str, hint: &str| {
+        Error::new(format!("`gh {}` failed: {why}", args[..2].join(" ")), hint)
     };
-    let finished = run_bounded(command, input, DEADLINE).map_err(|error| failed(&error))?;
+    let finished =
+        run_bounded(command, input, DEADLINE).map_err(|error| failed(&error.to_string(), AGAIN))?;
     let said = String::from_utf8_lossy(&finished.stderr);
     match finished.status.map(|status| status.code()) {
         Some(Some(0)) => serde_json::from_slice(&finished.stdout)
-            .map_err(|error| failed(&format!("its answer cannot be read: {error}"))),
+            .map_err(|error| failed(&format!("its answer cannot be read: {error}"), AGAIN)),
+        Some(_) if said.contains("none of the git remotes") => {
+            Err(failed("no remote here is on a GitHub host that it knows", REMOTE))
+        }
         Some(code) if code == Some(LOGGED_OUT) || said.contains("HTTP 401") => {
             Err(Error::new("gh is not logged in", "run `gh auth login`"))
         }
-        Some(_)
-            if said.contains("no pull requests found")
-                || said.contains("Could not resolve to a PullRequest") =>
-        {
-            Err(Error::new(
-                said.trim(),
-                "find its number with `gh pr list`, or make one with `gh pr create`",
-            ))
+        Some(_) => {
+            let hint = HINTS.iter().find(|(symptom, _)| said.contains(symptom));
+            // gh keeps GitHub's reasons out of its own message.
+            let answer: Value = serde_json::from_slice(&finished.stdout).unwrap_or_default();
+            let reasons =
+                answer["errors"].as_array().into_iter().flatten().filter_map(Value::as_str);
+            let why = [said.trim()].into_iter().chain(reasons).collect::<Vec<_>>().join(": ");
+            Err(failed(&why, hint.map_or(AGAIN, |(_, hint)| hint)))
         }
-        Some(_) => Err(failed(&said.trim())),
-        None => Err(failed(&"it gave no answer in a minute")),
+        None => Err(failed("it gave no answer in a minute", AGAIN)),
     }
+}
+
+/// Whether GitHub answered a call with this status.
+pub fn is_status(error: &Error, status: u16) -> bool {
+    error.message.contains(&format!("HTTP {status}"))
 }
 
 /// GitHub's API on one host. Bodies go by standard input, so no text is ever an argument.
@@ -72,6 +92,16 @@ impl Api<'_> {
     pub fn send<T: DeserializeOwned>(&self, method: &str, path: &str, body: &Value) -> Result<T> {
         let args = ["api", path, "--hostname", self.host, "--method", method, "--input", "-"];
         json(self.workspace, &args, body.to_string().as_bytes())
+    }
+
+    /// Who we post as. A workflow's token may not look itself up.
+    pub fn login(&self) -> Result<String> {
+        match self.get::<User>("user") {
+            Err(error) if error.message.contains("not accessible by integration") => {
+                Ok(ACTIONS.to_owned())
+            }
+            user => user.map(|user| user.login),
+        }
     }
 
     pub fn all_pages<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
@@ -115,5 +145,5 @@ impl Post {
     }
 }
 
-/// Who posts when a workflow's token is used, which cannot look itself up.
+/// Who posts when a workflow's token is used.
 pub const ACTIONS: &str = "github-actions[bot]";

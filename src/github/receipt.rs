@@ -1,22 +1,23 @@
 //! The record of a review that `pr comment` posts and `pr verify` checks. It is self-reported.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::Fetched;
 use super::gh::{ACTIONS, Post};
 use crate::error::{Error, Result};
 use crate::git::Objects;
-use crate::model::{
-    ChannelStatus, Digest, ObjectId, Report, Severity, Side, Standing, Verdict, listed,
-};
-use crate::report::markdown::escape;
+use crate::model::{ChannelStatus, Digest, ObjectId, Report, Severity, Side, Standing, Verdict};
+use crate::report::markdown::{escape, shortened};
 use crate::review::Workspace;
 
 /// It opens the summary, where no quoted text can be.
 pub(super) const OPENING: &str = "<!-- mmr-hooks receipt ";
 
-/// Each list is cut here, to stay inside GitHub's limit on a comment.
-const MOST_ITEMS: usize = 20;
+/// Each list is cut, to stay inside GitHub's limit on a comment however it has to be escaped.
+const MOST_ITEMS: usize = 10;
+const LONGEST_ITEM: usize = 140;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
@@ -46,49 +47,41 @@ fn content(workspace: &Workspace, fetched: &Fetched) -> Result<Digest> {
     ))
 }
 
+fn cut(items: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut items = items.into_iter().map(|item| shortened(&item, LONGEST_ITEM));
+    let mut kept: Vec<_> = items.by_ref().take(MOST_ITEMS).collect();
+    kept.extend(
+        Some(items.count()).filter(|&more| more > 0).map(|more| format!("and {more} more")),
+    );
+    kept
+}
+
+/// Those on its branch, or of its commits.
+fn bypasses(workspace: &Workspace, fetched: &Fetched) -> Result<Vec<String>> {
+    let commits = workspace.repo.walk(std::slice::from_ref(&fetched.head), [&fetched.base.1])?;
+    let commits: HashSet<_> = commits.into_iter().map(|commit| commit.id).collect();
+    let branch = format!("refs/heads/{}", fetched.branch);
+    let all = crate::bypass::log(workspace)?.into_iter().map(|logged| logged.bypass);
+    let ours = all.filter(|each| {
+        each.reference == branch || each.commit.as_ref().is_some_and(|id| commits.contains(id))
+    });
+    Ok(cut(ours.map(|each| {
+        format!("{}: {}", each.operation, each.reason.as_deref().unwrap_or("unexplained"))
+    })))
+}
+
 impl Receipt {
     pub fn new(workspace: &Workspace, fetched: &Fetched, report: &Report) -> Result<Self> {
-        let cut = |items: Vec<String>| {
-            let more = items
-                .len()
-                .checked_sub(MOST_ITEMS)
-                .filter(|&more| more > 0)
-                .map(|more| format!("and {more} more"));
-            items
-                .into_iter()
-                .take(MOST_ITEMS)
-                .map(|item| item.chars().take(200).collect())
-                .chain(more)
-                .collect()
-        };
         let with = |standing| {
-            let findings =
-                report.reconciled_findings.iter().filter(|finding| finding.standing == standing);
-            cut(findings
-                .map(|f| {
-                    format!(
-                        "{} {}: {}",
-                        f.claim().severity,
-                        f.claim().location,
-                        f.ack_reason.as_deref().unwrap_or_default()
-                    )
-                })
-                .collect())
+            let findings = report.reconciled_findings.iter();
+            cut(findings.filter(|finding| finding.standing == standing).map(|finding| {
+                let (claim, reason) = (finding.claim(), finding.ack_reason.as_deref());
+                format!("{} {}: {}", claim.severity, claim.location, reason.unwrap_or_default())
+            }))
         };
-        let commits =
-            workspace.repo.walk(std::slice::from_ref(&fetched.head), [&fetched.base.1])?;
-        let branch = format!("refs/heads/{}", fetched.pull.head_ref_name);
-        let bypasses = crate::bypass::log(workspace)?
-            .into_iter()
-            .map(|logged| logged.bypass)
-            .filter(|bypass| {
-                bypass.reference == branch
-                    || commits.iter().any(|commit| Some(&commit.id) == bypass.commit.as_ref())
-            });
-        let completed = report
-            .per_channel
-            .iter()
-            .filter(|(_, channel)| channel.status == ChannelStatus::Completed);
+        let channels = report.per_channel.iter();
+        let completed = channels.filter(|(_, channel)| channel.status == ChannelStatus::Completed);
+        let accepted = report.decisions.iter().filter(|decision| decision.accepted);
         Ok(Self {
             v: 1,
             head: fetched.head.clone(),
@@ -98,21 +91,8 @@ impl Receipt {
             panel: completed.map(|(name, _)| name.clone()).collect(),
             acks: with(Standing::Acknowledged),
             deferrals: with(Standing::Deferred),
-            accepted: cut(report
-                .decisions
-                .iter()
-                .filter(|each| each.accepted)
-                .map(|each| each.message.clone())
-                .collect()),
-            bypasses: cut(bypasses
-                .map(|each| {
-                    format!(
-                        "{}: {}",
-                        each.operation,
-                        each.reason.as_deref().unwrap_or("unexplained")
-                    )
-                })
-                .collect()),
+            accepted: cut(accepted.map(|decision| decision.message.clone())),
+            bypasses: bypasses(workspace, fetched)?,
         })
     }
 
@@ -161,14 +141,11 @@ pub fn verify(workspace: &Workspace, fetched: &Fetched) -> Result<Receipt> {
     let reviews: Vec<Post> = api.all_pages(&pull.api_path("/reviews"))?;
     let (content, threshold) =
         (content(workspace, fetched)?, workspace.config_in_force()?.threshold);
-    let is_authors = |post: &Post| {
-        api.get::<Post>(&pull.api_path(""))
-            .is_ok_and(|opened| opened.user.is_some_and(|user| post.is_by(&user.login)))
-    };
+    let author = api.get::<Post>(&pull.api_path(""))?.user;
     let counts = |post: &Post| {
         ["OWNER", "MEMBER", "COLLABORATOR"].contains(&post.author_association.as_str())
             || post.is_by(ACTIONS)
-            || is_authors(post)
+            || author.as_ref().is_some_and(|author| post.is_by(&author.login))
     };
     let receipts: Vec<_> = reviews
         .iter()
@@ -181,11 +158,10 @@ pub fn verify(workspace: &Workspace, fetched: &Fetched) -> Result<Receipt> {
             "was reviewed at threshold {}, and the project's is {threshold}",
             receipt.threshold
         ),
-        None if receipts.is_empty() => "has no receipt".to_owned(),
-        None => format!(
-            "has changed since its receipt for {}",
-            listed(receipts.iter().rev().map(|each| each.head.short()), 1)
-        ),
+        None => match receipts.last() {
+            Some(last) => format!("has changed since its receipt for {}", last.head.short()),
+            None => "has no receipt".to_owned(),
+        },
     };
     Err(Error::new(
         format!("pull request {} {problem}", pull.number),

@@ -3,7 +3,7 @@
 use super::{text, wording};
 use crate::model::{Finding, Report, counted};
 
-/// The longest stretch of outside text in one place.
+/// The longest stretch of outside text in one place, in bytes.
 const LONGEST_TEXT: usize = 3_000;
 
 /// GitHub finds mentions, references and links after it has undone escapes, so each is broken
@@ -11,45 +11,57 @@ const LONGEST_TEXT: usize = 3_000;
 const JOINER: char = '\u{2060}';
 
 pub fn escape(outside: &str) -> String {
-    let line: String = text::line(outside).chars().take(LONGEST_TEXT).collect();
-    let is_plain = |code: &str| {
-        !code.is_empty() && code.chars().all(|c| c.is_alphanumeric() || "_.,=() /+-*".contains(c))
-    };
-    let (mut escaped, mut rest) = (String::new(), line.as_str());
-    while let Some(c) = rest.chars().next() {
-        let after = &rest[c.len_utf8()..];
-        if let Some((code, beyond)) = after
-            .split_once('`')
-            .filter(|(code, beyond)| c == '`' && is_plain(code) && !beyond.starts_with('`'))
-        {
-            escaped += &format!("`{code}`");
-            rest = beyond;
+    let line = shortened(&text::line(outside), LONGEST_TEXT);
+    // At the start of a list item, these would open a list or draw a rule.
+    let opener = line.find(|c: char| !c.is_ascii_digit()).filter(|&at| match at {
+        0 => line.starts_with(['-', '+']),
+        _ => line[at..].starts_with(". ") || line[at..].starts_with(") "),
+    });
+    let (mut escaped, mut at) = (String::new(), 0);
+    while let Some(c) = line[at..].chars().next() {
+        if let Some(code) = plain_code(&line[at..]).filter(|_| !escaped.ends_with('`')) {
+            escaped += code;
+            at += code.len();
             continue;
         }
         match c {
             '<' => escaped += "&lt;",
             '>' => escaped += "&gt;",
             '&' => escaped += "&amp;",
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '!' | '#' => {
-                escaped.extend(['\\', c])
-            }
+            _ if "\\`*_[]|~$#".contains(c) || opener == Some(at) => escaped.extend(['\\', c]),
             _ => escaped.push(c),
         }
-        let lower = |end: &str| {
-            escaped
-                .get(escaped.len().saturating_sub(end.len())..)
-                .is_some_and(|tail| tail.eq_ignore_ascii_case(end))
-        };
-        if matches!(c, '@' | '#')
-            || (c == ':' && after.starts_with("//"))
-            || lower("www")
-            || lower("gh-")
-        {
-            escaped.push(JOINER);
-        }
-        rest = after;
+        at += c.len_utf8();
+        escaped.extend(would_link(&line[..at], &line[at..]).then_some(JOINER));
     }
     escaped
+}
+
+/// The code span that `text` opens with, if nothing in it would matter outside one.
+fn plain_code(text: &str) -> Option<&str> {
+    let (code, beyond) = text.strip_prefix('`')?.split_once('`')?;
+    let is_plain = code.chars().all(|c| c.is_alphanumeric() || "_.,=() /+-*".contains(c));
+    (is_plain && !code.is_empty() && !beyond.starts_with('`')).then(|| &text[..code.len() + 2])
+}
+
+/// Whether GitHub would make a mention, a reference or a link of the text around this point.
+fn would_link(before: &str, after: &str) -> bool {
+    let follows = |end: &str| {
+        let tail = before.get(before.len().saturating_sub(end.len())..);
+        tail.is_some_and(|tail| tail.eq_ignore_ascii_case(end))
+    };
+    follows("@")
+        || ((follows("#") || follows("gh-")) && after.starts_with(|c: char| c.is_ascii_digit()))
+        || (follows(":") && after.starts_with("//"))
+        || (follows("www") && after.starts_with('.'))
+}
+
+/// At most `most` bytes of it, and a mark where it is cut.
+pub fn shortened(text: &str, most: usize) -> String {
+    match text.floor_char_boundary(most) {
+        end if end < text.len() => format!("{}…", &text[..end]),
+        _ => text.to_owned(),
+    }
 }
 
 fn details(finding: &Finding) -> String {
@@ -107,13 +119,10 @@ pub fn list(title: &str, items: impl Iterator<Item = String>) -> String {
 pub fn summary(report: &Report, findings: &[&Finding], room: usize) -> String {
     let facts =
         [wording::scope(report), wording::readers(report), wording::spent(&report.metadata.usage)];
-    let facts =
-        escape(&facts.into_iter().filter(|fact| !fact.is_empty()).collect::<Vec<_>>().join(" · "));
-    let mut text = format!(
-        "## mmr-hooks: {}\n\nResult: {}. Reviewed {facts}\n\n",
-        report.verdict,
-        escape(&report.summary)
-    );
+    let facts: Vec<_> = facts.into_iter().filter(|fact| !fact.is_empty()).collect();
+    let (verdict, summary, facts) =
+        (report.verdict, escape(&report.summary), escape(&facts.join(" · ")));
+    let mut text = format!("## mmr-hooks: {verdict}\n\n**{summary}** · {facts}\n\n");
     text += &list(
         "For you to decide",
         report.open_decisions().map(|decision| decision.message.clone()),
@@ -137,7 +146,12 @@ pub fn summary(report: &Report, findings: &[&Finding], room: usize) -> String {
         .resolved_findings
         .iter()
         .map(|each| format!("{} {}", each.claim().location, each.claim().description));
-    for section in [list("Resolved", resolved), list("Left out", wording::left_out(report))] {
+    let sections = [
+        list("Resolved", resolved),
+        list("Warnings", report.warnings.iter().cloned()),
+        list("Left out", wording::left_out(report)),
+    ];
+    for section in sections {
         text.extend((text.len() + section.len() <= room).then_some(section));
     }
     text
@@ -158,8 +172,17 @@ mod tests {
         );
         assert_eq!(
             escaped.replace(JOINER, "^"),
-            "cc @^octocat \\#^12 &lt;img src=x&gt; \\[a\\](https:^//a.example) \\#^ Title, `total(a)` and \\`@^b\\`"
+            "cc @^octocat \\#^12 &lt;img src=x&gt; \\[a\\](https:^//a.example) \\# Title, `total(a)` and \\`@^b\\`"
         );
+    }
+
+    #[test]
+    fn ordinary_text_is_left_as_it_is_and_opens_no_list() {
+        assert_eq!(
+            escape("a high-level www/index.js, 2.5 times"),
+            "a high-level www/index.js, 2.5 times"
+        );
+        assert_eq!([escape("--- a"), escape("12. b")], ["\\--- a", "12\\. b"]);
     }
 
     proptest::proptest! {

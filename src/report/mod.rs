@@ -1,5 +1,6 @@
 //! Turns results into text for people and programs. Nothing here prints.
 
+pub mod audit;
 pub mod fix;
 pub mod html;
 mod inert;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::wording;
-use crate::model::{Finding, RepoPath, Report, Severity};
+use crate::model::{Check, Finding, RepoPath, Report, Severity};
 
 /// A path as a relative URI.
 fn uri(path: &RepoPath) -> String {
@@ -25,6 +25,9 @@ fn message(text: &str) -> Value {
 }
 
 fn rule(finding: &Finding) -> &'static str {
+    if finding.merged.sources == [Check::Secret.source()] {
+        return "security";
+    }
     let category = finding.claim().category.to_lowercase();
     ["security", "performance", "style"]
         .into_iter()
@@ -41,8 +44,10 @@ fn result(finding: &Finding, fallback: Option<&RepoPath>) -> Value {
     };
     // Code scanning refuses a result with no location.
     let location = claim.location.path.as_ref().or(fallback).map(|path| {
-        let region = json!({"startLine": claim.location.line.unwrap_or(1)});
-        json!({"physicalLocation": {"artifactLocation": {"uri": uri(path), "uriBaseId": "%SRCROOT%"}, "region": region}})
+        json!({"physicalLocation": {
+            "artifactLocation": {"uri": uri(path), "uriBaseId": "%SRCROOT%"},
+            "region": {"startLine": claim.location.line.unwrap_or(1).max(1)},
+        }})
     });
     let details: String = wording::details(finding)
         .iter()
@@ -59,17 +64,26 @@ fn result(finding: &Finding, fallback: Option<&RepoPath>) -> Value {
         "locations": Vec::from_iter(location),
         "partialFingerprints": {"findingKey/v1": finding.key()},
         "suppressions": Vec::from_iter(suppression),
-        "properties": {"severity": claim.severity, "sources": finding.merged.sources, "agreement": finding.merged.agreement, "owner": claim.owner},
+        "properties": {
+            "severity": claim.severity,
+            "sources": finding.merged.sources,
+            "agreement": finding.merged.agreement,
+            "owner": claim.owner,
+        },
     })
 }
 
 pub fn review(report: &Report) -> Value {
     let findings = &report.reconciled_findings;
     let rules: BTreeSet<_> = findings.iter().map(rule).collect();
-    let rules: Vec<_> = rules
-        .iter()
-        .map(|id| json!({"id": id, "shortDescription": message(&format!("A {id} finding"))}))
-        .collect();
+    let describe = |id: &&str| {
+        let about =
+            message(&format!("A {id} defect that a reviewer or a built-in check reported."));
+        let help = message("Fix it, or answer it with `mmr-hooks dispute` or `mmr-hooks ack`.");
+        let title = message(&format!("Review finding: {id}"));
+        json!({"id": id, "shortDescription": title, "fullDescription": about, "help": help})
+    };
+    let rules: Vec<_> = rules.iter().map(describe).collect();
     let notice = |level: &str, text: &str| json!({"level": level, "message": message(text)});
     let decisions = report.open_decisions().map(|decision| notice("error", &decision.message));
     let failures = wording::failures(report).map(|(failure, _)| notice("warning", &failure));
