@@ -45,7 +45,9 @@ fn place(entry: &Value) -> Location {
     let holder = if entry["location"].is_object() { &entry["location"] } else { entry };
     let mut place =
         location(&field(holder, &["location", "file", "path", "file_path", "filename"]));
-    let line = || location(&format!("_:{}", field(holder, &["line", "start_line", "lines"]))).line;
+    let number = field(holder, &["line", "start_line", "lines"]);
+    // Some writers of JSON have only floats.
+    let line = || location(&format!("_:{}", number.trim_end_matches(".0"))).line;
     place.line = place.line.or_else(line).filter(|_| place.path.is_some());
     place
 }

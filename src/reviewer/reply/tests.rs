@@ -118,7 +118,7 @@ fn no_part_of_the_prompt_is_a_reply() {
 fn other_words_and_keys_are_understood() {
     let text = json!({"findings": [
         {"severity": "Critical", "file": "a.py", "line": 3, "message": "A"},
-        {"severity": "p2 (medium)", "location": {"path": "b.py", "start_line": 4}, "title": "B"},
+        {"severity": "p2 (medium)", "location": {"path": "b.py", "start_line": 4.0}, "title": "B"},
         {"priority": "nit", "location": "", "description": "C", "question": "N/A", "owner": "Tester"},
         {"severity": "spicy", "description": "D"},
         {"severity": "P0", "what": "E"},
