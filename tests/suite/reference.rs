@@ -59,6 +59,7 @@ fn reference() -> String {
 }
 
 #[test]
+#[expect(clippy::disallowed_methods, reason = "a switch for the person who runs the test")]
 fn the_generated_command_reference_is_current() {
     Cli::command().debug_assert();
     let file = project().join("docs/cli.md");
