@@ -11,6 +11,12 @@ const MOST_FILES: usize = 12;
 /// How many uses in the text one use in the path is worth.
 const IN_PATH: f64 = 20.0;
 
+/// The words of any story. They are rare in code, and so would count the most.
+const FILLER: &str = "\
+able acceptance all also and any are been but can criteria does each for from given has have into \
+like must need not once one only our should shall stories story than that the their them then there \
+they this use want was when where which while will with would you your";
+
 /// Lower-case stems of the words in prose and in identifiers.
 fn words(text: &str) -> impl Iterator<Item = String> {
     let humps = |word: &str| {
@@ -34,7 +40,8 @@ pub struct Index<'a> {
 impl<'a> Index<'a> {
     /// Only the words of `stories` are indexed.
     pub fn new(code: Vec<&'a Patch>, stories: &str) -> Self {
-        let wanted: HashSet<_> = words(stories).collect();
+        let filler: HashSet<_> = words(FILLER).collect();
+        let wanted: HashSet<_> = words(stories).filter(|word| !filler.contains(word)).collect();
         let mut weights = HashMap::<String, HashMap<usize, f64>>::new();
         for (at, patch) in code.iter().enumerate() {
             let path = patch.path().to_str_lossy();

@@ -16,6 +16,7 @@ use crate::review::{Event, Objection, Progress, Reviewed, Workspace};
 
 pub struct Fixed {
     pub run: FixRun,
+    /// The last review, with the findings that any round resolved.
     pub last: Reviewed,
 }
 
@@ -69,7 +70,10 @@ pub fn run(cx: &Context, request: &FixRequest, progress: &mut dyn Progress) -> R
         usage: Usage::default(),
     };
     match this.drive(cx, &workspace) {
-        Ok((stop, last)) => Ok(Fixed { run: this.finish(stop), last }),
+        Ok((stop, mut last)) => {
+            last.report.resolved_findings = this.history.resolved(&last.report);
+            Ok(Fixed { run: this.finish(stop), last })
+        }
         Err(error) if this.editor.trail.changed().is_empty() => Err(error),
         Err(Error { message, hint }) => {
             let undo = "`mmr-hooks fix --undo` takes back the fixer's edits so far";

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::test_command::Tested;
 use crate::checks::redact;
 use crate::model::{Check, Declined, FileStatus, Finding, FindingKey, MAX_ATTEMPTS};
-use crate::model::{Report, Standing, StopReason, Verdict, listed};
+use crate::model::{Report, Standing, State, StopReason, Verdict, listed};
 use crate::review::Objection;
 
 /// Rounds in a row that may go by without fewer open findings than ever before.
@@ -226,6 +226,13 @@ impl History {
     /// Every finding that the fixer was given.
     pub fn seen(&self) -> impl Iterator<Item = &Finding> {
         self.cases.values().map(|case| &case.finding)
+    }
+
+    /// The findings that a fix closed, and that this report does not have again.
+    pub fn resolved(&self, last: &Report) -> Vec<Finding> {
+        let open: HashSet<_> = last.open_findings().map(Finding::key).collect();
+        let closed = self.cases.iter().filter(|(key, case)| case.is_closed && !open.contains(key));
+        closed.map(|(_, case)| Finding { state: State::Resolved, ..case.finding.clone() }).collect()
     }
 
     /// The declines that the fixer has not gone back on.

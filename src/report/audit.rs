@@ -16,18 +16,22 @@ pub struct Story {
 }
 
 impl Story {
-    /// `Pay by card: 1 finding (1a2b3c4d); checked against pay.py`.
-    pub fn sentence(&self) -> String {
+    /// `1 finding (1a2b3c4d); checked against pay.py`.
+    pub fn result(&self) -> String {
         let keys = listed(self.findings.iter().map(|key| key.0.short()), 10);
-        let result = match self.findings.len() {
+        let found = match self.findings.len() {
             0 if self.is_read => "no finding".to_owned(),
-            0 => return format!("{}: not checked", self.title),
+            0 => return "not checked".to_owned(),
             count => format!("{} ({keys})", counted(count, "finding")),
         };
-        match listed(&self.files, 5) {
-            files if files.is_empty() => format!("{}: {result}; no code matches it", self.title),
-            files => format!("{}: {result}; checked against {files}", self.title),
+        match &self.files[..] {
+            [] => format!("{found}; no code matches it"),
+            files => format!("{found}; checked against {}", listed(files, 5)),
         }
+    }
+
+    pub fn sentence(&self) -> String {
+        format!("{}: {}", self.title, self.result())
     }
 }
 

@@ -3,7 +3,7 @@
 use anstyle::{AnsiColor, Style};
 
 use super::{markdown, text};
-use crate::model::{Declined, FixRun, Report, Step, StopReason, counted, listed};
+use crate::model::{Declined, FixRun, Report, Step, StopReason, Trigger, counted, listed};
 
 /// What happened besides the stop, a sentence a line.
 pub fn story(run: &FixRun, last: &Report) -> Vec<String> {
@@ -60,6 +60,9 @@ pub fn steps(run: &FixRun, last: &Report, again: &str) -> Vec<Step> {
         }
     };
     if !run.changed_files.is_empty() {
+        if last.metadata.trigger == Trigger::Audit {
+            steps.push(Step::new("to bring the audit's report up to date", "mmr-hooks audit"));
+        }
         let commits = run.rounds.iter().filter_map(|round| round.commit.as_ref());
         let look = commits.map(|first| format!("git log -p {}~..", first.short())).next();
         steps.push(Step::new("to see the edits", look.unwrap_or_else(|| "git diff".to_owned())));

@@ -23,7 +23,7 @@ struct Page {
     facts: Vec<String>,
     rounds: Vec<Bar>,
     notes: Vec<String>,
-    stories: Vec<String>,
+    stories: Vec<(String, String)>,
     criteria: Option<String>,
     resolved: Vec<(String, String)>,
     /// Every source, as the columns of the table of who agreed.
@@ -224,7 +224,7 @@ impl Page {
         let story = super::fix::story(run, last).into_iter().map(|line| inert(&line));
         let has_converged = run.stop_reason == StopReason::Converged;
         Self {
-            title: format!("Fix run · {}", self.title),
+            title: self.title.replacen("Review of", "Fix run on", 1),
             outcome: run.stop_reason.to_string(),
             tone: if has_converged { Verdict::Pass } else { Verdict::NeedsUserDecision },
             summary: inert(&run.stopped_because),
@@ -243,6 +243,7 @@ pub fn page(report: &Report, candidates: &[Candidate], fix: Option<&FixRun>) -> 
 }
 
 pub fn audit(report: &Report, candidates: &[Candidate], stories: &[Story]) -> String {
-    let stories = stories.iter().map(|story| inert(&story.sentence())).collect();
+    let stories =
+        stories.iter().map(|story| (inert(&story.title), inert(&story.result()))).collect();
     Page { stories, ..Page::of(report, candidates) }.to_string()
 }

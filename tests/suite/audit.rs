@@ -72,6 +72,7 @@ fn an_interrupted_audit_resumes() {
 fn each_story_is_checked_against_its_own_code() {
     let s = shop();
     s.commit("docs/user-stories.md", STORIES);
+    s.commit("app.py", "# We want that.\n");
     let stories = audit(&s, &[], 0)["stories"].take();
     assert_eq!(
         [&stories[0]["files"], &stories[1]["files"]],
@@ -79,7 +80,10 @@ fn each_story_is_checked_against_its_own_code() {
     );
 
     let calls = s.calls().len();
-    s.write("docs/user-stories.md", format!("{STORIES}\n## Send invoices\nBy post.\n"));
+    s.write(
+        "docs/user-stories.md",
+        format!("{STORIES}\n## Send invoices\nI want that for all of them.\n"),
+    );
     s.tool(&["audit"]).exits(0).says("Send invoices: no finding; no code matches it");
     assert!(!s.sent_since(calls).contains("tax_value"));
     s.write("cart.py", code("cart", 3) + &bug("total"));

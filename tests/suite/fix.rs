@@ -81,6 +81,7 @@ fn a_regression_is_followed_to_a_clean_review() {
     fixer(&s, &[writes("cart.py", &bug("refund")), MEND.into()]);
     let run = stops(&s, &[], "converged");
     assert_eq!(rounds(&run), [(1, 1), (1, 1), (0, 0)]);
+    assert_eq!(run["review"]["resolved_findings"].as_array().unwrap().len(), 2);
     assert!(
         prompt(&s, 0).contains("mishandles its input") && prompt(&s, 0).contains("of bad input")
     );
@@ -161,6 +162,15 @@ fn a_secret_is_never_given_to_the_fixer() {
     s.write("keys.py", format!("key = '{}'\n", token()));
     because(&stops(&s, &[], "needs-user-decision"), "secret");
     assert!(!s.root.join("script/fixer/prompt0").exists());
+}
+
+#[test]
+fn a_forgotten_file_is_left_to_the_user() {
+    let s = Sandbox::new();
+    s.commit("cart.py", "import prices\n");
+    s.write("prices.py", code("prices", 2));
+    fixer(&s, &[MEND]);
+    because(&stops(&s, &[], "needs-user-decision"), "not the fixer's to settle");
 }
 
 #[test]

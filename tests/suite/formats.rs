@@ -90,7 +90,8 @@ fn the_page_has_each_finding_under_its_line_and_loads_nothing() {
     let page = s.tool(&["review", "--format", "html"]).exits(2).stdout;
     let at = |text| page.find(text).unwrap();
     assert!(
-        at("total_result") < at("Rewrite `total`") && at("Rewrite `total`") < at("cart_value_0")
+        at("total_result") < at("Rewrite <code>total</code>")
+            && at("Rewrite <code>total</code>") < at("cart_value_0")
     );
     assert!(
         page.contains("default-src 'none'") && !page.contains("http:") && !page.contains("src=")
