@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::{
-    Connection, ErrorCode, OptionalExtension, Transaction, TransactionBehavior, params,
+    Connection, ErrorCode, OpenFlags, OptionalExtension, Transaction, TransactionBehavior, params,
 };
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -160,7 +160,16 @@ impl Cache {
 
     /// Reads from one snapshot. A cache that cannot be read is an empty one.
     pub(super) fn read<T: Default>(&self, work: impl Fn(&Transaction) -> rusqlite::Result<T>) -> T {
-        self.transact(TransactionBehavior::Deferred, &work).unwrap_or_default()
+        let result = self.transact(TransactionBehavior::Deferred, &work);
+        result.or_else(|| work(&self.frozen()?.transaction().ok()?).ok()).unwrap_or_default()
+    }
+
+    /// On a full or read-only disk SQLite cannot make its side files, but what reviewers have
+    /// already found must still count.
+    fn frozen(&self) -> Option<Connection> {
+        let path = self.file.as_ref()?.to_str()?.replace('%', "%25").replace('?', "%3f").replace('#', "%23");
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+        Connection::open_with_flags(format!("file:{path}?immutable=1"), flags).ok()
     }
 
     /// Writes all or nothing.
