@@ -189,7 +189,10 @@ impl Prepared<'_> {
                 "to go on, raise the cap",
                 format!("mmr-hooks review{} --max-rounds {round}", self.input_flags),
             )],
-            keys: vec![Digest::of([format!("round {round} of {}", self.candidates[0].content_id())])],
+            keys: vec![Digest::of([format!(
+                "round {round} of {}",
+                self.candidates[0].content_id()
+            )])],
             accepted: false,
         })
     }

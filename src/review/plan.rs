@@ -343,7 +343,8 @@ impl<'a> Planner<'a> {
         if is_unread && gaps.is_empty() {
             gaps.push(patch.whole());
         }
-        let pieces = shard::cut(patch, patch.whole(), limit);
+        let share = patch.bytes() as f64 / (patch.bytes() + part.ask_bytes()) as f64;
+        let pieces = shard::cut(patch, patch.whole(), (limit as f64 * share) as usize);
         let mut parts: Vec<_> =
             pieces.iter().map(|piece| Part::new(part.file, piece.clone())).collect();
         for ask in part.asks.drain(..) {

@@ -66,7 +66,17 @@ impl Part {
         self.since.as_ref().filter(|delta| delta.suffices)
     }
 
+    /// About what the findings that are put to the reader add to the prompt.
+    pub fn ask_bytes(&self) -> usize {
+        let claims = self.asks.iter().map(|ask| &ask.thread.claim);
+        claims.map(|claim| 100 + claim.description.len() + claim.evidence.len()).sum()
+    }
+
     pub fn bytes(&self, scene: &Scene) -> usize {
+        self.ask_bytes() + self.diff_bytes(scene)
+    }
+
+    fn diff_bytes(&self, scene: &Scene) -> usize {
         self.delta().map_or_else(
             || scene.patch(self.file).bytes_in(self.span.clone()),
             |delta| delta.patch.bytes(),

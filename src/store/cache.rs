@@ -167,7 +167,13 @@ impl Cache {
     /// On a full or read-only disk SQLite cannot make its side files, but what reviewers have
     /// already found must still count.
     fn frozen(&self) -> Option<Connection> {
-        let path = self.file.as_ref()?.to_str()?.replace('%', "%25").replace('?', "%3f").replace('#', "%23");
+        let path = self
+            .file
+            .as_ref()?
+            .to_str()?
+            .replace('%', "%25")
+            .replace('?', "%3f")
+            .replace('#', "%23");
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
         Connection::open_with_flags(format!("file:{path}?immutable=1"), flags).ok()
     }
