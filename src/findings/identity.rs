@@ -3,6 +3,8 @@
 //! A false match lets an ack cover a defect that nobody has seen, so this is stricter than
 //! merging, and depends on the two claims alone.
 
+use std::collections::HashMap;
+
 use super::profile::{Profile, Swap};
 use super::quote::{Edit, squeezed};
 use crate::model::{Claim, Digest, FindingKey};
@@ -22,22 +24,40 @@ pub fn key_of(claim: &Claim) -> FindingKey {
 /// For each claim of `now`, the earlier claim that is the same defect. No earlier claim is given
 /// twice. Paths are ignored, since the file may have been renamed.
 pub fn follow(earlier: &[&Claim], now: &[&Claim]) -> Vec<Option<usize>> {
-    let earlier: Vec<_> = earlier.iter().map(|claim| Profile::of(claim)).collect();
+    // A claim that is repeated word for word needs no comparison with all the others.
+    let (before, after) = (sole_places(earlier), sole_places(now));
+    let (mut followed, mut taken) = (vec![None; now.len()], vec![false; earlier.len()]);
+    for (key, new) in after {
+        if let Some((old, new)) = before.get(&key).copied().flatten().zip(new) {
+            (taken[old], followed[new]) = (true, Some(old));
+        }
+    }
+
+    let left = earlier.iter().enumerate().filter(|(old, _)| !taken[*old]);
+    let left: Vec<_> = left.map(|(old, claim)| (old, Profile::of(claim))).collect();
     let mut pairs = Vec::new();
-    for (new, claim) in now.iter().enumerate() {
+    for (new, claim) in now.iter().enumerate().filter(|(new, _)| followed[*new].is_none()) {
         let claim = Profile::of(claim);
-        pairs.extend(earlier.iter().enumerate().filter_map(|(old, before)| {
-            Some((likeness(before, &claim)?, before.lines_from(&claim), old, new))
+        pairs.extend(left.iter().filter_map(|(old, before)| {
+            Some((likeness(before, &claim)?, before.lines_from(&claim), *old, new))
         }));
     }
     pairs.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-    let (mut followed, mut taken) = (vec![None; now.len()], vec![false; earlier.len()]);
     for (_, _, old, new) in pairs {
         if !taken[old] && followed[new].is_none() {
             (taken[old], followed[new]) = (true, Some(old));
         }
     }
     followed
+}
+
+/// Each claim's place by its key, or `None` where several share one.
+fn sole_places(claims: &[&Claim]) -> HashMap<FindingKey, Option<usize>> {
+    let mut places = HashMap::new();
+    for (at, claim) in claims.iter().enumerate() {
+        places.entry(key_of(claim)).and_modify(|place| *place = None).or_insert(Some(at));
+    }
+    places
 }
 
 /// Whether `now` is the defect that was acknowledged. Paths are ignored.

@@ -57,7 +57,9 @@ impl<'r> Objects<'r> {
         let temporary = Path::new("a temporary directory");
         let scratch = tempfile::TempDir::with_prefix("mmr-hooks-").on("create", temporary)?;
         let objects = scratch.path().join("objects");
-        std::fs::create_dir_all(objects.join("info")).on("create", &objects)?;
+        for directory in ["info", "pack"] {
+            std::fs::create_dir_all(objects.join(directory)).on("create", &objects)?;
+        }
         let real = self.repo.common_dir.join("objects");
         let alternates = objects.join("info/alternates");
         self.store.odb()?.add_disk_alternate(&objects.to_string_lossy())?;

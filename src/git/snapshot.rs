@@ -136,7 +136,8 @@ impl<'o> Snapshot<'o> {
         if input.is_empty() {
             return Ok(());
         }
-        self.git(&["update-index"])?
+        // This makes git write one pack, which is twice as fast as a file for each object.
+        self.git(&["-c", "core.bigFileThreshold=1", "update-index"])?
             .args(flags)
             .args(["-z", "--stdin"])
             .input(input)
