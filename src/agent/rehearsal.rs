@@ -11,7 +11,6 @@ use std::process::Stdio;
 use crate::context::Context;
 use crate::error::{Error, OnFile, Result};
 use crate::git::{Git, Repo};
-use crate::store::GatedPushes;
 
 use super::intent::{GitCall, Operation};
 use super::options::{Grammar, Parsed};
@@ -101,11 +100,10 @@ pub fn conclude(cx: &Context, calls: &[Invocation]) -> Result<()> {
             hook(&cx, &repo, &["post-commit"], "")?;
         } else if operation == Operation::Push && has_committed {
             // The gate passed this commit under the id of its rehearsal.
-            let (refs, state) = (repo.refs()?, repo.state_dir());
-            let pushed = refs.tracking.iter().filter(|it| Some(it.1) == refs.head.commit.as_ref());
-            for (name, tip) in pushed {
-                GatedPushes::new(&state).add(tip, name).on("write in", &state)?;
-            }
+            let refs = repo.refs()?;
+            let mut pushed =
+                refs.tracking.iter().filter(|it| Some(it.1) == refs.head.commit.as_ref());
+            pushed.try_for_each(|(name, tip)| crate::bypass::push::pardon(&repo, tip, name))?;
         }
         has_committed |= operation == Operation::Commit;
     }

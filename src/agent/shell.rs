@@ -37,7 +37,17 @@ pub fn invocations(cx: &Context, script: &str, from: &Invocation) -> Vec<Invocat
 
 fn parse(text: &str) -> Option<ast::Program> {
     let options = ParserOptions::default();
-    let tokens = brush_parser::uncached_tokenize_str(text, &options.tokenizer_options()).ok()?;
+    let mut tokens =
+        brush_parser::uncached_tokenize_str(text, &options.tokenizer_options()).ok()?;
+    // Before a redirection the parser takes digits for a descriptor, and panics if they are too many.
+    for token in &mut tokens {
+        if let Token::Word(word, _) = token
+            && word.len() > 9
+            && word.bytes().all(|byte| byte.is_ascii_digit())
+        {
+            *word = format!("'{word}'");
+        }
+    }
     tokens.iter().try_fold(0_usize, |open, token| match token {
         Token::Operator(it, _) if it == "(" => (open < MAX_OPEN_BRACKETS).then_some(open + 1),
         Token::Operator(it, _) if it == ")" => Some(open.saturating_sub(1)),
@@ -265,6 +275,7 @@ mod tests {
             ("A=1 a; B=2; b $B; export B; c", &["/r A=1 a", "/r b|2", "/r B=2 c"]),
             ("F='-x -y'; /bin/a $F \"$F\" $G", &["/r a|-x|-y|-x -y|$G"]),
             ("if a; then b; else c; fi; for i in 1; do d; done", &["/r a", "/r b", "/r c", "/r d"]),
+            ("a 20270102173000>log", &["/r a|20270102173000"]),
             ("u=$(a `b`)", &["/r b", "/r a|`b`"]),
             ("env -u X -C x A=1 timeout -k 1 5 nice -n 3 a", &["/r/x A=1 a"]),
             ("A=1 bash -euo pipefail -lc 'cd x; a' && eval b c", &["/r/x A=1 a", "/r b|c"]),

@@ -30,6 +30,8 @@ pub enum Passage {
 struct Marker {
     /// Tells this commit from an earlier one that was given up.
     attempt: String,
+    /// What the gate saw staged, and the index's stamp then. An amend keeps its date for ever.
+    staged: (Option<ObjectId>, String),
     passage: Passage,
 }
 
@@ -44,10 +46,19 @@ fn attempt(workspace: &Workspace) -> String {
         .join(" ")
 }
 
-fn leave(workspace: &Workspace, stage: &str, passage: Passage) -> Result<()> {
+fn leave(
+    workspace: &Workspace,
+    stage: &str,
+    passage: Passage,
+    tree: Option<ObjectId>,
+) -> Result<()> {
     let file = marker_file(workspace, stage);
-    let text = serde_json::to_vec(&Marker { attempt: attempt(workspace), passage })
-        .map_err(std::io::Error::from);
+    let text = serde_json::to_vec(&Marker {
+        attempt: attempt(workspace),
+        staged: (tree, workspace.repo.index_stamp()),
+        passage,
+    })
+    .map_err(std::io::Error::from);
     text.and_then(|text| fs::write(&file, text)).on("write", &file)
 }
 
@@ -55,17 +66,19 @@ fn take(workspace: &Workspace, stage: &str) -> Option<Passage> {
     let file = marker_file(workspace, stage);
     let marker: Marker = serde_json::from_slice(&fs::read(&file).ok()?).ok()?;
     let _ = fs::remove_file(file);
-    (marker.attempt == attempt(workspace)).then_some(marker.passage)
+    let is_same =
+        || workspace.repo.is_still_staged(marker.staged.0.as_ref(), &marker.staged.1) != Ok(false);
+    (marker.attempt == attempt(workspace) && is_same()).then_some(marker.passage)
 }
 
 /// From the gate, when it lets a commit through.
-pub fn pass(workspace: &Workspace, passage: Passage) -> Result<()> {
-    leave(workspace, "gated", passage)
+pub fn pass(workspace: &Workspace, passage: Passage, tree: Option<ObjectId>) -> Result<()> {
+    leave(workspace, "gated", passage, tree)
 }
 
 /// From the gate, before it decides: an earlier pass must not vouch for a commit that it then stops.
 pub fn begin(workspace: &Workspace) {
-    take(workspace, "gated");
+    let _ = fs::remove_file(marker_file(workspace, "gated"));
 }
 
 /// The secrets in what is being committed.
@@ -103,7 +116,7 @@ pub fn prepare(
             // With a config that cannot be read, `--no-verify` is a way out and must stay open.
             let hooks = workspace.config_in_force().ok().map(|config| config.hooks);
             if hooks.as_ref().is_some_and(|hooks| hooks.commit == CommitMode::Off) {
-                return leave(workspace, "committing", Passage::Reviewed).map(|()| None);
+                return leave(workspace, "committing", Passage::Reviewed, None).map(|()| None);
             }
             let reason = super::requested(cx).or_else(ask);
             if reason.is_none()
@@ -122,7 +135,7 @@ pub fn prepare(
     match passage {
         Passage::Bypassed(reason) if is_merge => log(workspace, None, reason).map(Some),
         _ if is_merge => Ok(None),
-        passage => leave(workspace, "committing", passage).map(|()| None),
+        passage => leave(workspace, "committing", passage, None).map(|()| None),
     }
 }
 

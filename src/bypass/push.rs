@@ -12,13 +12,36 @@ use crate::error::{Error, OnFile, Result};
 use crate::git::{Objects, Push, Repo};
 use crate::model::{Digest, Finding, ObjectId, Redacted, counted};
 use crate::review::Workspace;
-use crate::store::{Bypass, Event, GatedPushes, Operation};
+use crate::store::{Bypass, Event, GatedPushes, Operation, Target};
 
 /// The tips at the last scan, so that the next reads only the reflogs that have grown.
 const SCANNED: &str = "scanned tips";
 
-/// From the gate, when it lets a push through.
-pub fn pass(workspace: &Workspace, pushed: &[PushedRef]) -> Result<()> {
+fn target(repo: &Repo, remote: Option<String>, branch: &str) -> Target {
+    let fetch = remote
+        .as_ref()
+        .and_then(|name| Some((name, repo.config(&format!("remote.{name}.fetch"))?)));
+    let is_plain = fetch.is_some_and(|(name, refspec)| {
+        refspec.ends_with(&format!("refs/heads/*:refs/remotes/{name}/*"))
+    });
+    Target {
+        remote: remote.map(|name| (name.clone(), repo.url_id(&name))),
+        branch: branch.to_owned(),
+        is_plain,
+    }
+}
+
+/// `tracking` is `remote/branch`.
+fn tracked_target(repo: &Repo, tracking: &str) -> Target {
+    let under =
+        |remote: String| Some((tracking.strip_prefix(&remote)?.strip_prefix('/')?, Some(remote)));
+    let (branch, remote) =
+        repo.remotes().into_iter().rev().find_map(under).unwrap_or((tracking, None));
+    target(repo, remote, branch)
+}
+
+/// From the gate, when it lets a push through. `remote` is its name or its URL.
+pub fn pass(workspace: &Workspace, remote: &str, pushed: &[PushedRef]) -> Result<()> {
     let state_dir = workspace.repo.state_dir();
     let gated = GatedPushes::new(&state_dir);
     if pushed.is_empty() {
@@ -27,18 +50,25 @@ pub fn pass(workspace: &Workspace, pushed: &[PushedRef]) -> Result<()> {
     for (tip, branch) in
         pushed.iter().filter_map(|each| each.new.as_ref().zip(each.remote_branch()))
     {
-        gated.add(tip, branch).on("write in", &state_dir)?;
+        gated
+            .add(tip, &target(&workspace.repo, workspace.repo.remote_for(remote), branch))
+            .on("write in", &state_dir)?;
     }
     Ok(())
 }
 
 /// From `install`. The reflog counts whole seconds, so it cannot tell a push made just before.
 pub fn pardon_recent(repo: &Repo) -> Result<()> {
-    let (state_dir, now) = (repo.state_dir(), Timestamp::now().as_second());
     let pushes = repo.pushes(repo.refs()?.tracking.keys().map(String::as_str))?;
-    let mut recent = pushes.iter().filter(|push| push.second >= now - 60);
-    recent
-        .try_for_each(|push| GatedPushes::new(&state_dir).add(&push.commit, &push.tracking))
+    let mut recent = pushes.iter().filter(|push| push.second >= Timestamp::now().as_second() - 60);
+    recent.try_for_each(|push| pardon(repo, &push.commit, &push.tracking))
+}
+
+/// Counts a push that has been made as one that went through the gate.
+pub fn pardon(repo: &Repo, commit: &ObjectId, tracking: &str) -> Result<()> {
+    let state_dir = repo.state_dir();
+    GatedPushes::new(&state_dir)
+        .add(commit, &tracked_target(repo, tracking))
         .on("write in", &state_dir)
 }
 
@@ -51,9 +81,9 @@ pub fn secrets(
     let objects = Objects::open(&workspace.repo)?;
     let mut hits = Vec::new();
     for each in pushed {
-        if let Some((shipped, object)) = Shipped::of(&objects, to, each)? {
+        if let Some(shipped) = Shipped::of(&objects, to, each)? {
             hits.extend(shipped.secrets(&objects, &workspace.cache)?);
-            hits.extend(Shipped::secrets_outside_history(&objects, &object)?);
+            hits.extend(shipped.secrets_outside_history(&objects)?);
         }
     }
     Ok(super::unacked(workspace, &objects, hits))
@@ -66,7 +96,7 @@ pub fn log_requested(
     reason: &Redacted,
 ) -> Result<Vec<Bypass>> {
     let mut logged = Vec::new();
-    for each in pushed.iter().filter(|each| each.delivered().is_some()) {
+    for each in pushed.iter().filter(|each| each.new.is_some()) {
         let local = match each.local.as_str() {
             "HEAD" => workspace.branch()?,
             name => name.strip_prefix("refs/heads/").unwrap_or(name),
@@ -79,8 +109,16 @@ pub fn log_requested(
             reason: Some(reason.clone()),
             open_findings: super::open_findings(workspace, local),
         };
-        workspace.record(Event::Bypass(bypass.clone()))?;
-        logged.push(bypass);
+        // Git runs the hook once for each of a remote's push URLs.
+        let is_repeat = |(entry, other): &(&crate::store::Entry, Bypass)| {
+            (&other.reference, &other.commit, &other.reason, other.operation)
+                == (&bypass.reference, &bypass.commit, &bypass.reason, bypass.operation)
+                && Timestamp::now().as_second() - entry.time.as_second() < 60
+        };
+        if !workspace.journal().bypasses().iter().any(is_repeat) {
+            workspace.record(Event::Bypass(bypass.clone()))?;
+            logged.push(bypass);
+        }
     }
     Ok(logged)
 }
@@ -90,7 +128,8 @@ pub fn notice(workspace: &Workspace, input: &str) -> Result<Vec<Bypass>> {
     let gated = GatedPushes::new(&workspace.repo.state_dir());
     let moved = input.lines().filter_map(|line| {
         let (tip, name) = line.split_once(' ')?.1.split_once(" refs/remotes/")?;
-        Some((name, ObjectId::parse(tip)?)).filter(|(name, tip)| !gated.contains(tip, name))
+        Some((name, ObjectId::parse(tip)?))
+            .filter(|(name, tip)| !gated.contains(tip, &tracked_target(&workspace.repo, name)))
     });
     let moved: BTreeMap<_, _> = moved.collect();
     let (reason, now) = (super::requested(&workspace.cx), Timestamp::now().as_second());
@@ -130,17 +169,18 @@ fn log_new(
     let Some(installation) = &workspace.installation else { return Ok(Vec::new()) };
     let gated = GatedPushes::new(&workspace.repo.state_dir());
     let since = installation.since.max(Timestamp::now() - GatedPushes::REMEMBERED).as_second();
-    pushes.retain(|push| push.second >= since && !gated.contains(&push.commit, &push.tracking));
+    pushes.retain(|push| {
+        push.second >= since
+            && !gated.contains(&push.commit, &tracked_target(&workspace.repo, &push.tracking))
+    });
     pushes.reverse();
     pushes.sort_by_key(|push| push.second);
 
     let mut known: HashSet<_> =
         workspace.journal().bypasses().into_iter().map(|(_, bypass)| bypass.id).collect();
-    let (mut logged, remotes) = (Vec::new(), workspace.repo.remotes());
+    let mut logged = Vec::new();
     for push in pushes {
-        let under =
-            |remote: &String| push.tracking.strip_prefix(remote.as_str())?.strip_prefix('/');
-        let branch = remotes.iter().rev().find_map(under).unwrap_or(&push.tracking);
+        let branch = &tracked_target(&workspace.repo, &push.tracking).branch;
         let id = Digest::of([push.commit.as_str(), branch, &push.second.to_string()]).short();
         // A push with nothing to send still brings a stale tracking ref up to someone else's commit.
         let is_others = || {

@@ -13,17 +13,31 @@ use crate::model::{Base, ObjectId, listed};
 #[derive(Debug, Clone)]
 pub struct Trunks {
     names: GlobSet,
-    remotes: Vec<String>,
+    pub remotes: Vec<String>,
+    /// Commits that this user pushed round the gate. On another remote's trunk, they vouch for nothing.
+    pub bypassed: HashSet<ObjectId>,
 }
 
 impl Trunks {
-    pub fn new(patterns: &[String], remotes: Vec<String>) -> Result<Self> {
+    pub fn new(patterns: &[String]) -> Result<Self> {
         let globs = patterns.iter().map(|pattern| Glob::new(pattern));
         let names =
             globs.collect::<Result<Vec<_>, _>>().and_then(GlobSet::new).map_err(|error| {
                 Error::new(format!("hooks.trunks: {error}"), "list branch names or globs there")
             })?;
-        Ok(Self { names, remotes })
+        Ok(Self { names, remotes: Vec::new(), bypassed: HashSet::new() })
+    }
+
+    /// The trunks among one remote's branches. `default` is the one that its HEAD names.
+    pub(super) fn among<'a>(
+        &self,
+        branches: impl Iterator<Item = &'a str>,
+        default: Option<&str>,
+    ) -> Vec<String> {
+        branches
+            .filter(|&name| self.names.is_match(name) || default == Some(name))
+            .map(str::to_owned)
+            .collect()
     }
 }
 
@@ -47,13 +61,11 @@ impl Site<'_> {
         push: Option<(&Destination, &PushedRef)>,
     ) -> Result<Base> {
         let published = self.published(push);
-        let mut parents = self.parents(&published, branch);
+        let mut parents = self.parents(&published, branch, push);
         if parents.is_empty() && push.is_none() {
-            let is_parent = |name: &str| name != branch && self.trunks.names.is_match(name);
-            let local = self.refs.local.iter().filter(|(name, _)| is_parent(name));
-            parents = local.map(|(name, tip)| (name.clone(), tip.clone())).collect();
+            parents = self.local_parents(branch).collect();
         }
-        if parents.is_empty() {
+        if !parents.iter().any(|(_, tip)| self.objects.has(tip)) {
             // With no trunk in sight, the cut-off history is all that is known to be published.
             let roots = self.repo.shallow_roots().into_iter();
             parents = roots.map(|root| ("the shallow clone's start".to_owned(), root)).collect();
@@ -82,11 +94,11 @@ impl Site<'_> {
     ) -> Vec<Published<'a>> {
         let mut all = Vec::new();
         if let Some((destination, pushed)) = push {
-            let remote = destination.name.as_str();
+            let remote = destination.name();
             let branches = destination.before(pushed, self.objects).into_iter();
             all.extend(branches.map(|(branch, tip)| Published { remote, branch, tip }));
         }
-        let is_destination = |remote: &str| push.is_some_and(|(to, _)| to.name == remote);
+        let is_destination = |remote: &str| push.is_some_and(|(to, _)| to.name() == remote);
         for remote in self.trunks.remotes.iter().filter(|remote| !is_destination(remote)) {
             let branches = self.refs.of_remote(remote);
             all.extend(branches.map(|(branch, tip)| Published { remote, branch, tip }));
@@ -95,24 +107,59 @@ impl Site<'_> {
     }
 
     /// The published branches that this one may have been cut from.
-    fn parents(&self, published: &[Published], branch: &str) -> Vec<Parent> {
-        let chosen = self.repo.config(&format!("branch.{branch}.gh-merge-base"));
-        let usual = self.repo.config("init.defaultBranch");
-        let is_default = |each: &Published| {
-            let mut defaults = self.refs.defaults.iter();
-            defaults.any(|name| name.split_once('/') == Some((each.remote, each.branch)))
+    fn parents(
+        &self,
+        published: &[Published],
+        branch: &str,
+        push: Option<(&Destination, &PushedRef)>,
+    ) -> Vec<Parent> {
+        let is_trunk = |each: &&Published| match push {
+            Some((to, _)) if to.name() == each.remote && to.is_trunk(each.branch) => true,
+            Some((to, _))
+                if to.name() != each.remote && self.trunks.bypassed.contains(each.tip) =>
+            {
+                false
+            }
+            _ => {
+                self.trunks.names.is_match(each.branch)
+                    || self.refs.default_of(each.remote) == Some(each.branch)
+            }
         };
-        let rules: [&dyn Fn(&Published) -> bool; 3] = [
-            &|each| chosen.as_deref() == Some(each.branch),
-            &|each| self.trunks.names.is_match(each.branch) || is_default(each),
-            &|each| each.branch == "trunk" || usual.as_deref() == Some(each.branch),
-        ];
-        let named =
-            |each: &Published| (format!("{}/{}", each.remote, each.branch), each.tip.clone());
-        let mut found = rules
+        // What goes straight to a trunk is judged against the trunk, whatever it was stacked on.
+        let is_for_trunk = push.is_some_and(|(to, pushed)| {
+            pushed
+                .remote_branch()
+                .is_some_and(|name| to.is_trunk(name) || self.trunks.names.is_match(name))
+        });
+        let name =
+            self.repo.config(&format!("branch.{branch}.gh-merge-base")).filter(|_| !is_for_trunk);
+        let mut parents: Vec<_> =
+            published.iter().filter(|each| name.as_deref() == Some(each.branch)).collect();
+        // A trunk that is named outranks a nearer one.
+        if !parents.iter().any(is_trunk) {
+            parents.extend(published.iter().filter(is_trunk));
+        }
+        // A push finds its trunk by asking the remote. Until then, what is published is the base.
+        if parents.is_empty() && push.is_none() && !self.has_local_parent(branch) {
+            parents.extend(published);
+        }
+        parents
+            .into_iter()
+            .map(|each| (format!("{}/{}", each.remote, each.branch), each.tip.clone()))
+            .collect()
+    }
+
+    fn has_local_parent(&self, branch: &str) -> bool {
+        self.local_parents(branch).next().is_some()
+    }
+
+    fn local_parents(&self, branch: &str) -> impl Iterator<Item = Parent> {
+        let trunks = self
+            .refs
+            .local
             .iter()
-            .map(|rule| published.iter().filter(|each| rule(each)).map(named).collect::<Vec<_>>());
-        found.find(|parents| !parents.is_empty()).unwrap_or_default()
+            .filter(move |(name, _)| *name != branch && self.trunks.names.is_match(name));
+        trunks.map(|(name, tip)| (name.clone(), tip.clone()))
     }
 
     /// Drops each published commit by someone else that has only such commits under it.

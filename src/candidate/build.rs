@@ -68,7 +68,9 @@ impl<'a> Builder<'a> {
             }
         }
         self.add_named(&mut candidate, site)?;
-        candidate.hits.extend(delivery.shipped.secrets(site.objects, self.examiner.cache)?);
+        if let Some(shipped) = &delivery.shipped {
+            candidate.hits.extend(shipped.secrets(site.objects, self.examiner.cache)?);
+        }
         Ok(finish(candidate))
     }
 

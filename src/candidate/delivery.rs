@@ -50,7 +50,7 @@ pub struct Delivery {
     pub(super) subject: Subject,
     /// Whether it is what is checked out here.
     pub is_checkout: bool,
-    pub(super) shipped: Shipped,
+    pub(super) shipped: Option<Shipped>,
 }
 
 #[derive(Debug)]
@@ -67,7 +67,7 @@ pub(super) enum Subject {
 
 impl Delivery {
     fn new(branch: &str, base: Base, subject: Subject) -> Self {
-        let shipped = Shipped::default();
+        let shipped = None;
         Self { branch: branch.into(), base, subject, is_checkout: true, shipped }
     }
 
@@ -165,6 +165,20 @@ impl Site<'_> {
         })
     }
 
+    /// The tip of a trunk that the push only takes commits away from. Losing them is the change.
+    fn rewound_trunk<'p>(
+        &self,
+        to: &Destination,
+        pushed: &'p PushedRef,
+        new: &ObjectId,
+    ) -> Result<Option<&'p ObjectId>> {
+        let is_trunk = pushed.remote_branch().is_some_and(|branch| to.is_trunk(branch));
+        let Some(old) = pushed.old.as_ref().filter(|old| is_trunk && self.objects.has(old)) else {
+            return Ok(None);
+        };
+        Ok(self.repo.walk(std::slice::from_ref(new), [old])?.is_empty().then_some(old))
+    }
+
     fn locate_push(&self, destination: &Destination, pushed: &PushedRef) -> Result<Delivery> {
         let head = &self.refs.head;
         let local = match pushed.local.as_str() {
@@ -172,26 +186,27 @@ impl Site<'_> {
             name => name.strip_prefix("refs/heads/"),
         };
         let branch = local.or(pushed.remote_branch()).unwrap_or(&pushed.remote);
-        let (shipped, object) =
-            Shipped::of(self.objects, destination, pushed)?.ok_or_else(|| {
-                Error::new(format!("{} delivers nothing", pushed.remote), "push again")
-            })?;
+        let shipped = Shipped::of(self.objects, destination, pushed)?.ok_or_else(|| {
+            Error::new(format!("{} delivers nothing", pushed.remote), "push again")
+        })?;
         let nothing = Base { label: "the empty tree".to_owned(), ..Base::default() };
-        let (base, subject) = match object {
+        let (base, subject) = match shipped.object.clone() {
             Peeled::Commit(commit) => {
-                let tips = std::slice::from_ref(&commit);
-                let base = if shipped.commits.is_empty() && pushed.remote.starts_with("refs/tags/")
-                {
-                    self.fork_point((destination.name.clone(), commit.clone()), &commit)?
+                let is_old_tag = pushed.remote.starts_with("refs/tags/")
+                    && !shipped.has_new_commits(self.objects)?;
+                let base = if is_old_tag || pushed.is_notes() {
+                    self.fork_point((destination.name().to_owned(), commit.clone()), &commit)?
+                } else if let Some(tip) = self.rewound_trunk(destination, pushed, &commit)? {
+                    self.fork_point((format!("{}'s tip", destination.name()), tip.clone()), tip)?
                 } else {
-                    self.base(tips, branch, Some((destination, pushed)))?
+                    self.base(std::slice::from_ref(&commit), branch, Some((destination, pushed)))?
                 };
                 (base, Subject::Tree(commit))
             }
             Peeled::Tree(tree) => (nothing, Subject::Tree(tree)),
             Peeled::Blob(blob) => (nothing, Subject::Blob(branch.into(), blob)),
         };
-        let is_checkout = local == Some(head.name()) && !self.repo.is_bare;
-        Ok(Delivery { branch: branch.into(), base, subject, is_checkout, shipped })
+        let is_checkout = local == Some(head.name()) && !self.repo.is_bare && !pushed.is_notes();
+        Ok(Delivery { branch: branch.into(), base, subject, is_checkout, shipped: Some(shipped) })
     }
 }

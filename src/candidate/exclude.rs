@@ -40,6 +40,8 @@ impl<'a> Exclusions<'a> {
             Some(WITHHELD.to_owned())
         } else if path.is_within(&super::ACKS_DIRECTORY.into()) && path.extension() == "json" {
             Some("an ack, which is yours to approve".to_owned())
+        } else if path.as_bytes() == super::AUDIT_REPORT.as_bytes() {
+            Some("the audit's report".to_owned())
         } else if LOCK_FILES.split(' ').any(|lock| lock.as_bytes() == name) {
             Some("lock file".to_owned())
         } else if BUILT_ENDINGS.iter().any(|ending| name.ends_with(ending.as_bytes())) {

@@ -6,7 +6,7 @@ use std::io::Read;
 
 use super::Site;
 use super::content::{self, LARGEST_FILE, SNIFFED_BYTES};
-use crate::checks::named_like_secret;
+use crate::checks::may_be_private;
 use crate::error::Result;
 use crate::git::{LocalChanges, Snapshot};
 use crate::model::{Content, Crowd, Digest, File, ObjectId, Origin, RepoPath};
@@ -68,7 +68,7 @@ impl Site<'_> {
         if untracked && metadata.is_dir() {
             return left_out("a repository of its own");
         }
-        if untracked && named_like_secret(path) {
+        if untracked && may_be_private(path) {
             return left_out(super::exclude::WITHHELD);
         }
         if !metadata.is_file() {

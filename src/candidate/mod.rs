@@ -7,6 +7,7 @@ mod base;
 mod build;
 mod content;
 mod delivery;
+mod destination;
 mod examine;
 mod exclude;
 mod hunks;
@@ -14,6 +15,7 @@ mod local;
 pub mod outline;
 mod push;
 mod screen;
+mod shipped;
 mod supplied;
 mod trusted;
 
@@ -21,13 +23,16 @@ pub use base::Trunks;
 pub use build::Builder;
 pub use content::redacted_text;
 pub use delivery::{AUDIT_BRANCH, Delivery, Input, Site};
+pub use destination::Destination;
 pub use examine::Examiner;
 pub use hunks::patch_between;
-pub use push::{Destination, PushedRef};
-pub use screen::{Shipped, secrets_in};
+pub use push::PushedRef;
+pub use screen::secrets_in;
+pub use shipped::Shipped;
 
 use crate::model::{Digest, RepoPath};
 
+pub const AUDIT_REPORT: &str = "docs/reviews/post-implementation-review.md";
 pub const ACKS_DIRECTORY: &str = ".mmr/acks";
 
 /// Whether this file has a say in how the project is reviewed.

@@ -1,7 +1,6 @@
 //! What git tells a pre-push hook.
 
 use crate::error::{Error, Result};
-use crate::git::{Objects, Refs, Repo};
 use crate::model::ObjectId;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -42,44 +41,9 @@ impl PushedRef {
         self.remote.strip_prefix("refs/heads/")
     }
 
-    /// Deletes and notes deliver no code.
-    pub fn delivered(&self) -> Option<&ObjectId> {
-        self.new.as_ref().filter(|_| !self.remote.starts_with("refs/notes/"))
-    }
-}
-
-/// Where a push goes, and what is there already.
-#[derive(Debug, Clone)]
-pub struct Destination {
-    pub name: String,
-    pub branches: Vec<(String, ObjectId)>,
-}
-
-impl Destination {
-    pub fn find(repo: &Repo, refs: &Refs, named: &str, url: &str) -> Result<Self> {
-        let remote = repo.remote_for(named);
-        let tracked = remote.iter().flat_map(|remote| refs.of_remote(remote));
-        let mut branches: Vec<_> = tracked.map(|(name, tip)| (name.into(), tip.clone())).collect();
-        if branches.is_empty() {
-            branches = repo.branches_at(url)?;
-        }
-        // A URL can hold a password, so it is never used as a name.
-        Ok(Self { name: remote.unwrap_or_else(|| "the remote".to_owned()), branches })
-    }
-
-    /// The remote's branches before this push. For the pushed one, the remote's own word beats a
-    /// tracking ref, which may be stale, unless that tip was never fetched.
-    pub fn before<'a>(
-        &'a self,
-        pushed: &'a PushedRef,
-        objects: &Objects,
-    ) -> Vec<(&'a str, &'a ObjectId)> {
-        let real = pushed.old.as_ref().filter(|tip| objects.has(tip));
-        let is_known = real.is_some() || pushed.old.is_none();
-        let tracked = self.branches.iter().map(|(name, tip)| (name.as_str(), tip));
-        let others =
-            tracked.filter(|(name, _)| !(is_known && pushed.remote_branch() == Some(name)));
-        others.chain(pushed.remote_branch().zip(real)).collect()
+    /// Notes are text about commits. They need no review, and can still hold a secret.
+    pub fn is_notes(&self) -> bool {
+        self.remote.starts_with("refs/notes/")
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::content::{LARGEST_FILE, scan_bytes};
-use super::{Destination, PushedRef};
+use bstr::ByteSlice;
+
+use super::content::{self, Loaded, scan_bytes};
 use crate::checks::{self, Scanned, Secret, redact};
 use crate::error::Result;
-use crate::git::{Commit, Objects, Peeled};
+use crate::git::Objects;
 use crate::model::{Check, Claim, Digest, Excerpt, FileChange, FindingKey, Hit, Location};
 use crate::model::{ObjectId, Origin, Patch, Redacted, RepoPath, Severity, Side};
 
@@ -65,9 +66,14 @@ pub fn new_secrets(path: &RepoPath, old: &[Secret], new: &Scanned, place: &str) 
     fresh.take(100).map(found).collect()
 }
 
-/// A file that is named like a secret, and is new or was harmless before.
+/// A file that is named like a secret, and gains something that may be one.
 pub fn secret_file(change: &FileChange, old: &[u8], new: &[u8]) -> Option<Hit> {
     let path = &change.path;
+    if !checks::named_like_secret(path) {
+        return None;
+    }
+    let before: HashSet<_> = old.lines().collect();
+    let added = bstr::join("\n", new.lines().filter(|line| !before.contains(line)));
     let holds_one = |content| checks::is_secret_file(path, &String::from_utf8_lossy(content));
     let words = Words {
         severity: Severity::P1,
@@ -75,22 +81,26 @@ pub fn secret_file(change: &FileChange, old: &[u8], new: &[u8]) -> Option<Hit> {
         suggestion: &format!("Untrack it with `git rm --cached`, and ignore it. {REWRITE}"),
         impact: "Anyone who can read the repository gets what it holds.",
     };
-    (checks::named_like_secret(path)
-        && change.new.is_some()
-        && holds_one(new)
-        && (change.old.is_none() || !holds_one(old)))
-    .then(|| hit(Check::Secret, &[path.as_bytes()], Location::new(path.clone(), None), words))
+    // The key holds what is added, so that an ack of today's content covers no later password.
+    let identity = [path.as_bytes(), &added];
+    (holds_one(new) && holds_one(&added))
+        .then(|| hit(Check::Secret, &identity, Location::new(path.clone(), None), words))
 }
 
 pub fn conflicts(patch: &Patch) -> Vec<Hit> {
-    let found = |(number, line): (usize, u32)| {
+    let found = |line: u32| {
         let words = Words {
             severity: Severity::P1,
             description: "A merge conflict marker is left in the file.",
             suggestion: "Finish resolving the conflict, and remove its markers.",
             impact: "The file holds both sides of a conflict.",
         };
-        let identity = [patch.path().as_bytes(), &number.to_le_bytes()];
+        // By its text, so that an ack of one conflict covers no other.
+        let from = patch.added().skip_while(|added| added.new < line).take(20);
+        let ends = |text: &str| text.starts_with(">>>>>>>");
+        let text: String =
+            from.map(|added| added.text.as_str()).take_while(|text| !ends(text)).collect();
+        let identity = [patch.path().as_bytes(), text.as_bytes()];
         let location = Location::new(patch.path().clone(), Some(line));
         Hit {
             excerpt: patch
@@ -99,7 +109,7 @@ pub fn conflicts(patch: &Patch) -> Vec<Hit> {
             ..hit(Check::ConflictMarker, &identity, location, words)
         }
     };
-    checks::conflict_markers(patch).into_iter().take(20).enumerate().map(found).collect()
+    checks::conflict_markers(patch).into_iter().take(20).map(found).collect()
 }
 
 /// The delivered tree, beside the files that are not in it.
@@ -146,7 +156,7 @@ pub fn forgotten(patch: &Patch, text: &Redacted, checkout: &Checkout) -> Vec<Hit
     imports.filter(|import| added.contains(&import.line)).map(found).collect()
 }
 
-fn secrets_in_message(message: &str, place: &str) -> Vec<Hit> {
+pub fn secrets_in_message(message: &str, place: &str) -> Vec<Hit> {
     let secrets = checks::scan(message).secrets;
     secrets.iter().map(|secret| secret_hit(secret, Location::default(), place)).collect()
 }
@@ -158,12 +168,12 @@ pub fn secrets_in(
     parents: &[ObjectId],
     place: &str,
 ) -> Result<Vec<Hit>> {
-    let load = |side: Option<&Side>| -> Result<Vec<u8>> {
-        let file = side.filter(|side| side.mode != Side::SUBMODULE);
-        match file.and_then(|side| side.blob.as_ref()) {
-            Some(blob) if objects.size(blob)? <= LARGEST_FILE => objects.blob(blob),
-            _ => Ok(Vec::new()),
-        }
+    let load = |path: &RepoPath, side: &Option<Side>| -> Result<Vec<u8>> {
+        Ok(if let Loaded::Bytes(bytes) = content::load(objects, path, side)? {
+            bytes
+        } else {
+            Vec::new()
+        })
     };
     let changes = objects.changes(parents.first(), tree)?;
     let mut moved: Option<Vec<Secret>> = None;
@@ -174,10 +184,10 @@ pub fn secrets_in(
         if merged.contains(&change.new) {
             continue;
         }
-        let content = load(change.new.as_ref())?;
+        let content = load(&change.path, &change.new)?;
         let is_renamed = || changes.iter().any(|old| old.new.is_none() && old.old == change.new);
         if checks::named_like_secret(&change.path) && !is_renamed() {
-            hits.extend(secret_file(change, &load(change.old.as_ref())?, &content));
+            hits.extend(secret_file(change, &load(&change.path, &change.old)?, &content));
         }
         let scanned = scan_bytes(&content);
         if scanned.secrets.is_empty() {
@@ -185,70 +195,15 @@ pub fn secrets_in(
         }
         if moved.is_none() {
             let deleted = changes.iter().filter(|change| change.new.is_none());
-            let deleted = deleted.map(|change| Ok(scan_bytes(&load(change.old.as_ref())?).secrets));
+            let deleted =
+                deleted.map(|change| Ok(scan_bytes(&load(&change.path, &change.old)?).secrets));
             moved = Some(deleted.collect::<Result<Vec<_>>>()?.concat());
         }
         let mut known = moved.clone().unwrap_or_default();
         for side in merged.iter().chain([&change.old]) {
-            known.extend(scan_bytes(&load(side.as_ref())?).secrets);
+            known.extend(scan_bytes(&load(&change.path, side)?).secrets);
         }
         hits.extend(new_secrets(&change.path, &known, &scanned, place));
     }
     Ok(hits)
-}
-
-/// All that a push brings to the remote. A secret that one commit adds and the next removes is in it.
-#[derive(Debug, Default)]
-pub struct Shipped {
-    pub commits: Vec<Commit>,
-    tag_messages: String,
-}
-
-impl Shipped {
-    /// Also returns what the pushed object comes down to.
-    pub fn of(
-        objects: &Objects,
-        to: &Destination,
-        pushed: &PushedRef,
-    ) -> Result<Option<(Self, Peeled)>> {
-        let Some(sent) = pushed.delivered() else { return Ok(None) };
-        let (object, tag_messages) = objects.peel(sent)?;
-        let commits = match &object {
-            Peeled::Commit(tip) => objects.repo.walk(
-                std::slice::from_ref(tip),
-                to.before(pushed, objects).into_iter().map(|(_, tip)| tip).chain(&pushed.old),
-            )?,
-            Peeled::Tree(_) | Peeled::Blob(_) => Vec::new(),
-        };
-        Ok(Some((Self { commits, tag_messages }, object)))
-    }
-
-    /// The secrets in a tree or a blob that a tag delivers with no commit.
-    pub fn secrets_outside_history(objects: &Objects, object: &Peeled) -> Result<Vec<Hit>> {
-        match object {
-            Peeled::Commit(_) => Ok(Vec::new()),
-            Peeled::Tree(tree) => secrets_in(objects, tree, &[], "a tagged tree"),
-            Peeled::Blob(blob) => Ok(secrets_in_message(
-                &String::from_utf8_lossy(&objects.blob(blob)?),
-                "a tagged blob",
-            )),
-        }
-    }
-
-    pub fn secrets(&self, objects: &Objects, cache: &crate::store::Cache) -> Result<Vec<Hit>> {
-        let mut hits = secrets_in_message(&self.tag_messages, "a tag's message");
-        let known =
-            cache.clean_commits(&self.commits.iter().map(|commit| &commit.id).collect::<Vec<_>>());
-        let mut clean = Vec::new();
-        for commit in self.commits.iter().filter(|commit| !known.contains(&commit.id)) {
-            let before = hits.len();
-            let place = format!("commit {}", commit.id.short());
-            hits.extend(secrets_in(objects, &commit.id, &commit.parents, &place)?);
-            let message = objects.message(&commit.id)?;
-            hits.extend(secrets_in_message(&message, &format!("the message of {place}")));
-            clean.extend((hits.len() == before).then_some(&commit.id));
-        }
-        cache.keep_clean_commits(&clean);
-        Ok(hits)
-    }
 }

@@ -7,5 +7,5 @@ mod secrets;
 
 pub use conflicts::conflict_markers;
 pub use imports::{Forgotten, Layout, forgotten_files};
-pub use secret_files::{is_secret_file, named_like_secret};
+pub use secret_files::{is_secret_file, may_be_private, named_like_secret};
 pub use secrets::{Scanned, Secret, redact, scan};

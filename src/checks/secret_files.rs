@@ -8,6 +8,20 @@ pub fn named_like_secret(path: &RepoPath) -> bool {
     Kind::of(path).is_some()
 }
 
+/// A wider net for untracked files, where withholding one costs no review of delivered code: an
+/// editor's copy of `.env`, and the files in which tools keep variables and secrets.
+pub fn may_be_private(path: &RepoPath) -> bool {
+    let name = String::from_utf8_lossy(path.file_name()).to_lowercase();
+    let name = name.trim_matches(['#', '~']);
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+    let is_data = ["yaml", "yml", "json", "toml", "ini", "txt", "xml"].contains(&extension);
+    named_like_secret(path)
+        || named_like_secret(&RepoPath::new(name.split(' ').next().unwrap_or(name)))
+        || name == ".envrc"
+        || ["tfvars", "tfstate"].contains(&extension)
+        || (is_data && ["secret", "secrets", "credentials", "passwords"].contains(&stem))
+}
+
 /// Whether committing the file is a fault: it is named like a secret, and `text` may hold one.
 pub fn is_secret_file(path: &RepoPath, text: &str) -> bool {
     let Some(kind) = Kind::of(path) else { return false };

@@ -7,7 +7,7 @@ use super::progress::Display;
 use super::{Outcome, Ui};
 use crate::bypass::commit::{Committed, Passage};
 use crate::bypass::{self, commit, push};
-use crate::candidate::{Destination, PushedRef};
+use crate::candidate::PushedRef;
 use crate::config::CommitMode;
 use crate::context::Context;
 use crate::error::{OnFile, Result};
@@ -111,7 +111,8 @@ fn pre_commit(workspace: &Workspace, ui: &Ui) -> Result<Outcome> {
         if !secrets.is_empty() {
             return Ok(refuse_secrets(&secrets, ui));
         }
-        return commit::pass(workspace, Passage::Bypassed(Some(reason))).map(|()| Outcome::Done);
+        return commit::pass(workspace, Passage::Bypassed(Some(reason)), None)
+            .map(|()| Outcome::Done);
     }
     if let Some(unseen) = workspace.cache.take_unshown(workspace.branch()?) {
         let after =
@@ -119,20 +120,30 @@ fn pre_commit(workspace: &Workspace, ui: &Ui) -> Result<Outcome> {
         ui.note_styled(&text::review(&after));
     }
     remind(workspace, ui);
-    let gate::CommitReview { mode, report } =
+    let gate::CommitReview { mode, report, tree } =
         gate::commit(workspace, &mut Display::new(&workspace.cx, ui))?;
     let verdict = report.as_ref().map_or(Verdict::Pass, |report| report.verdict);
     let is_deferred = mode == CommitMode::Background;
     match report {
         Some(report) if is_deferred && verdict.passes() => {
             ui.note_styled(&text::findings(&report));
-            ui.note("mmr-hooks: the checks pass; the panel reviews this commit in the background");
+            // No hook follows a merge's commit, to start the review.
+            let when = if workspace.cx.var("GIT_AUTHOR_DATE").is_some() {
+                "in the background"
+            } else {
+                "at the push"
+            };
+            ui.note(format!("mmr-hooks: the checks pass; the panel reviews this commit {when}"));
         }
         Some(report) => ui.note_styled(&text::review(&report)),
         None => {}
     }
     if verdict.passes() {
-        commit::pass(workspace, if is_deferred { Passage::Deferred } else { Passage::Reviewed })?;
+        commit::pass(
+            workspace,
+            if is_deferred { Passage::Deferred } else { Passage::Reviewed },
+            tree,
+        )?;
     }
     Ok(Outcome::Verdict(verdict))
 }
@@ -150,7 +161,7 @@ fn pre_push(workspace: &Workspace, remote: &str, url: &str, ui: &Ui) -> Result<O
     let (began, pushed) = (Instant::now(), PushedRef::parse_all(&stdin()?)?);
     let reason = bypass::requested(&workspace.cx);
     let mut verdict = Verdict::Pass;
-    if pushed.iter().any(|each| each.delivered().is_some()) {
+    if pushed.iter().any(|each| each.new.is_some()) {
         if reason.is_none() && pushed.iter().any(|each| each.remote_branch().is_some()) {
             workspace.expect_local_changes();
         }
@@ -159,7 +170,7 @@ fn pre_push(workspace: &Workspace, remote: &str, url: &str, ui: &Ui) -> Result<O
         }
         push::require_reasons(workspace)?;
         remind(workspace, ui);
-        let to = Destination::find(&workspace.repo, workspace.refs()?, remote, url)?;
+        let to = workspace.destination((remote, url), &pushed)?;
         if let Some(reason) = &reason {
             let secrets = push::secrets(workspace, &to, &pushed)?;
             if !secrets.is_empty() {
@@ -174,7 +185,7 @@ fn pre_push(workspace: &Workspace, remote: &str, url: &str, ui: &Ui) -> Result<O
         }
     }
     if verdict.passes() {
-        if let Err(error) = push::pass(workspace, &pushed) {
+        if let Err(error) = push::pass(workspace, remote, &pushed) {
             ui.warn(error.message);
         }
         // Git opens the connection before this hook, and dies without a word if it has dropped since.

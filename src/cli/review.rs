@@ -63,6 +63,9 @@ pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
         .pr
         .map(|selector| PullRequest::find(&workspace, selector.as_deref())?.fetch(&workspace))
         .transpose()?;
+    pull.iter()
+        .flat_map(|fetched| fetched.warning(&workspace))
+        .for_each(|warning| ui.warn(warning));
     let input = match (&args.diff, args.base) {
         _ if let Some(fetched) = &pull => fetched.input(),
         (Some(file), _) => Input::Diff(read_input(cx, file)?),

@@ -125,7 +125,7 @@ impl Scratch {
     /// is read from the repository afterwards, since a closed stdout changes git's exit status.
     pub fn run(&self, line: &str) -> Result<()> {
         let mut shell = self.cx.command(SHELL);
-        shell.args(["-c", line]).stdin(Stdio::null()).stderr(std::io::stdout());
+        shell.args(["-c", &format!("exec 2>&1; {line}")]).stdin(Stdio::null());
         self.interrupts.hold();
         let ended = shell.spawn().and_then(|mut child| {
             while child.try_wait()?.is_none() {

@@ -83,6 +83,11 @@ impl Haystack {
         lines.map(|found| found.0).min_by_key(|line| line.abs_diff(near.unwrap_or(0)))
     }
 
+    /// How often exactly this squeezed text is there, on lines of this kind.
+    pub fn count(&self, quote: &str, kind: LineKind) -> usize {
+        self.0.iter().flat_map(|side| side.matches(quote)).filter(|found| found.1 == kind).count()
+    }
+
     /// The added line that this squeezed text has most likely become: one with most of its two ends.
     pub fn find_edited(&self, quote: &str) -> Option<u32> {
         let side = self.0.first()?;

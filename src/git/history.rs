@@ -29,14 +29,21 @@ impl Repo {
         known: impl IntoIterator<Item = &'a ObjectId>,
     ) -> Result<Vec<Commit>> {
         let wanted = tips.iter().map(|tip| format!("{tip}\n"));
-        let input: String = wanted.chain(known.into_iter().map(|id| format!("^{id}\n"))).collect();
+        let known: std::collections::BTreeSet<_> = known.into_iter().collect();
+        let input: String = wanted.chain(known.iter().map(|id| format!("^{id}\n"))).collect();
+        if self.last_walk.borrow().0 == input {
+            return Ok(self.last_walk.borrow().1.clone());
+        }
         let flags = ["--parents", "--topo-order", "--reverse", "--ignore-missing", "--stdin"];
         let listing = self.git(["rev-list"]).args(flags).env("GIT_NO_LAZY_FETCH", "1");
         let commit = |line: &str| {
             let mut ids = line.split(' ').filter_map(ObjectId::parse);
             Some(Commit { id: ids.next()?, parents: ids.collect() })
         };
-        Ok(listing.input(input).text()?.lines().filter_map(commit).collect())
+        let commits: Vec<_> =
+            listing.input(input.clone()).text()?.lines().filter_map(commit).collect();
+        self.last_walk.replace((input, commits.clone()));
+        Ok(commits)
     }
 
     /// Those of the commits that are not ancestors of another.
@@ -63,7 +70,8 @@ impl Repo {
         if input.is_empty() {
             return Ok(Vec::new());
         }
-        let flags = ["--grep-reflog=^update by push", "--date=unix", "--format=%H %gD"];
+        let flags =
+            ["--basic-regexp", "--grep-reflog=^update by push", "--date=unix", "--format=%H %gD"];
         let log = self.git(["log", "-g", "--no-show-signature", "--ignore-missing"]).args(flags);
         let push = |line: &str| {
             let (commit, entry) = line.split_once(" refs/remotes/")?;
@@ -92,8 +100,10 @@ impl Objects<'_> {
     pub fn is_users(&self, commit: &ObjectId) -> Result<bool> {
         let commit = self.object(self.oid(commit)?)?.peel_to_commit()?;
         let from_env = ["GIT_COMMITTER_EMAIL", "GIT_AUTHOR_EMAIL"].map(|n| self.repo.cx.var(n));
-        let stored = self.repo.config("user.email");
-        let mine: Vec<_> = from_env.into_iter().chain([stored.as_deref()]).flatten().collect();
+        let stored =
+            ["user.email", "author.email", "committer.email"].map(|key| self.repo.config(key));
+        let mine: Vec<_> =
+            from_env.into_iter().chain(stored.iter().map(Option::as_deref)).flatten().collect();
         let signed = [commit.author(), commit.committer()];
         let is_mine =
             |email: &[u8]| mine.iter().any(|me| email.eq_ignore_ascii_case(me.as_bytes()));

@@ -31,7 +31,14 @@ pub struct Refs {
     pub defaults: Vec<String>,
 }
 
+type Branches = Vec<(String, ObjectId)>;
+
 impl Refs {
+    /// The branch that a remote's HEAD names.
+    pub fn default_of(&self, remote: &str) -> Option<&str> {
+        self.defaults.iter().find_map(|name| name.strip_prefix(remote)?.strip_prefix('/'))
+    }
+
     /// One remote's branches, by their names there.
     pub fn of_remote<'a>(&'a self, remote: &str) -> impl Iterator<Item = (&'a str, &'a ObjectId)> {
         let prefix = format!("{remote}/");
@@ -95,15 +102,21 @@ impl Repo {
         file.lines().chain(names).filter_map(ObjectId::parse).collect()
     }
 
-    /// The branches of a destination that has no tracking refs here.
-    pub fn branches_at(&self, url: &str) -> Result<Vec<(String, ObjectId)>> {
-        let listing = self.git(["ls-remote", "--heads", "--end-of-options", url]);
-        let listing = listing.env("GIT_TERMINAL_PROMPT", "0").text_if_ok()?.unwrap_or_default();
+    /// A remote's branches by its own word, and the one that its HEAD names. `None` if it does not answer.
+    pub fn branches_at(&self, url: &str) -> Result<Option<(Branches, Option<String>)>> {
+        let listing =
+            self.git(["ls-remote", "--symref", "--end-of-options", url, "HEAD", "refs/heads/*"]);
         let branch = |line: &str| {
             let (tip, name) = line.split_once("\trefs/heads/")?;
             Some((name.to_owned(), ObjectId::parse(tip)?))
         };
-        Ok(listing.lines().filter_map(branch).collect())
+        let default = |line: &str| {
+            Some(line.strip_prefix("ref: refs/heads/")?.strip_suffix("\tHEAD")?.to_owned())
+        };
+        let listing = listing.env("GIT_TERMINAL_PROMPT", "0").text_if_ok()?;
+        Ok(listing.map(|listing| {
+            (listing.lines().filter_map(branch).collect(), listing.lines().find_map(default))
+        }))
     }
 
     /// Where a remote's ref is now.

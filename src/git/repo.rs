@@ -17,6 +17,8 @@ pub struct Repo {
     pub is_bare: bool,
     pub(super) cx: Context,
     config: gix::config::File,
+    /// The last walk, by its input: the base and the secret check mostly ask for the same one.
+    pub(super) last_walk: std::cell::RefCell<(String, Vec<super::Commit>)>,
 }
 
 fn not_a_repository(error: impl std::fmt::Display) -> Error {
@@ -62,6 +64,7 @@ impl Repo {
             common_dir: absolute(found.common_dir()),
             is_bare: found.workdir().is_none(),
             config: found.config_snapshot().plumbing().clone(),
+            last_walk: Default::default(),
             root,
             git_dir,
             cx,
@@ -100,6 +103,11 @@ impl Repo {
             [url("url"), url("pushurl")].iter().flatten().any(|url| url == destination)
         };
         remotes.iter().find(|name| *name == destination).or(remotes.iter().find(has_url)).cloned()
+    }
+
+    /// Stands for a remote's URL, which can hold a password, and outlasts a change of its name.
+    pub fn url_id(&self, remote: &str) -> crate::model::Digest {
+        crate::model::Digest::of(self.config(&format!("remote.{remote}.url")))
     }
 
     pub(super) fn is_partial(&self) -> bool {

@@ -55,6 +55,18 @@ impl Repo {
         self.cx.var_os("GIT_INDEX_FILE").map_or_else(|| self.git_dir.join("index"), PathBuf::from)
     }
 
+    /// Changes whenever the index is written.
+    pub fn index_stamp(&self) -> String {
+        let file = fs::metadata(self.index_file()).ok();
+        format!("{:?}", file.map(|file| (file.modified().ok(), file.len())))
+    }
+
+    /// Whether the index still holds `tree`, as it did when it had this stamp.
+    pub fn is_still_staged(&self, tree: Option<&ObjectId>, stamp: &str) -> Result<bool> {
+        let Some(tree) = tree.filter(|_| self.index_stamp() != stamp) else { return Ok(true) };
+        Ok(Snapshot::of_index(&Objects::open(self)?)?.tree()? == *tree)
+    }
+
     pub fn copy_index(&self, to: &Path) -> Result<()> {
         let real = self.index_file();
         let _ = fs::remove_file(to);

@@ -117,6 +117,7 @@ impl Setup {
             installation: Installation {
                 since: earlier.map_or_else(jiff::Timestamp::now, |earlier| earlier.since),
                 remotes: repo.remotes(),
+                urls: repo.remotes().iter().map(|remote| repo.url_id(remote)).collect(),
                 path,
             },
         })

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Check, Claim, Digest, FindingKey, Origin, Redacted, Ruling};
+use super::{Check, Claim, Digest, FindingKey, Origin, Redacted, RepoPath, Ruling};
 
 /// New versions of its file that a finding may survive before the user has to decide.
 pub const MAX_ATTEMPTS: u32 = 3;
@@ -24,7 +24,11 @@ pub struct Finding {
     /// What reviewers said when it was put to them.
     pub rulings: Vec<Said>,
     pub origin: Origin,
+    /// The untracked file that it comes from, which need not be the one that it points at.
+    pub untracked: Option<RepoPath>,
     pub excerpt: Option<Excerpt>,
+    /// How often the base already has the added code that it quotes, in the same file.
+    pub copies_on_base: usize,
     /// The keys under which each source's claim is followed.
     pub threads: Vec<FindingKey>,
     /// The content of the files that it is about.
@@ -46,7 +50,9 @@ impl Finding {
             unverified: false,
             rulings: Vec::new(),
             origin: Origin::Delivered,
+            untracked: None,
             excerpt: None,
+            copies_on_base: 0,
             threads: Vec::new(),
             version: merged.finding_key.0,
             branch: String::new(),
@@ -120,6 +126,8 @@ pub struct Ack {
     pub threads: Vec<FindingKey>,
     /// The reviewers' words, by which the defect is known again when the cache is gone.
     pub claims: Vec<Claim>,
+    /// As many as the finding had then. With more, the acked code is on the base, and this is a new copy.
+    pub copies_on_base: usize,
     pub reason: Redacted,
     pub defer: bool,
 }

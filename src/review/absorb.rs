@@ -68,7 +68,7 @@ impl Hearing<'_> {
                     |key: &FindingKey| self.rechecks().any(|ask| ask.thread.key() == *key);
                 if let Some(key) = key.filter(is_asked) {
                     repeated.insert(key, placed);
-                } else if !self.is_known_elsewhere(key, &placed) {
+                } else if !self.adds_nothing(key, &placed) {
                     let key = key.unwrap_or_else(|| self.new_key(&placed.claim, &mut keys));
                     self.raise(key, placed, &mut opinions);
                 }
@@ -103,19 +103,32 @@ impl Hearing<'_> {
         known.chain(recent).filter(|(key, claim)| is_here(claim) && seen.insert(*key)).collect()
     }
 
-    /// Whether it only repeats, from a glimpse of context, what that file's own review has settled.
-    fn is_known_elsewhere(&self, key: Option<FindingKey>, placed: &Placed) -> bool {
-        let is_settled = |thread: &Thread| {
-            Some(thread.key()) == key
-                && (thread.open || thread.settled)
-                && placed.file.is_some_and(|f| thread.homes.contains(&f))
-        };
-        placed.file.is_some_and(|file| !self.question.reads(file))
-            && self.question.known.iter().any(is_settled)
+    /// Whether it only repeats, from a glimpse of context, what is known from that file's own review.
+    fn adds_nothing(&self, key: Option<FindingKey>, placed: &Placed) -> bool {
+        let Some(thread) = self.homed_in_context(key, placed) else { return false };
+        let is_worse = placed.claim.severity < thread.claim.severity;
+        // What refuted it may be the very code that has changed.
+        let is_refuted = thread.cross_check.as_ref().is_some_and(|check| !check.stands);
+        if thread.open { !is_worse && (thread.settled || !is_refuted) } else { thread.settled }
+    }
+
+    fn homed_in_context(&self, key: Option<FindingKey>, placed: &Placed) -> Option<&Thread> {
+        let file = placed.file.filter(|&file| !self.question.reads(file))?;
+        self.question
+            .known
+            .iter()
+            .find(|thread| Some(thread.key()) == key && thread.homes.contains(&file))
     }
 
     fn new_key(&self, claim: &Claim, taken: &mut HashSet<FindingKey>) -> FindingKey {
-        let mut key = FindingKey(Digest::of([key_of(claim).0.as_ref(), self.source.as_bytes()]));
+        // Two stories of an audit can get the very same words.
+        let branch = &self.scene.candidate.branch;
+        let story = if branch.starts_with(crate::candidate::AUDIT_BRANCH) { branch } else { "" };
+        let mut key = FindingKey(Digest::of([
+            key_of(claim).0.as_ref(),
+            self.source.as_bytes(),
+            story.as_bytes(),
+        ]));
         let is_old = |key: FindingKey| self.question.known.iter().any(|thread| thread.key() == key);
         while is_old(key) || !taken.insert(key) {
             key = FindingKey(Digest::of([key.0]));
@@ -193,7 +206,8 @@ impl Hearing<'_> {
     }
 
     fn raise(&self, thread: FindingKey, placed: Placed, opinions: &mut Vec<Opinion>) {
-        let homes = self.homes(&placed);
+        let own = self.homed_in_context(Some(thread), &placed).and(placed.file);
+        let homes: Vec<_> = own.into_iter().chain(self.homes(&placed)).collect();
         let (version, content) =
             self.scene.fingerprints(&homes, placed.claim.location.path.as_ref());
         let opinion = Opinion {

@@ -64,6 +64,10 @@ impl Known {
         matches!(self, Self::Ours(ack) if ack.defer)
     }
 
+    fn is_for_an_earlier_copy(&self, finding: &Finding) -> bool {
+        matches!(self, Self::Ours(ack) if finding.copies_on_base > ack.copies_on_base)
+    }
+
     fn names(&self, finding: &Finding) -> bool {
         self.key() == finding.key().to_string()
             || matches!(self, Self::Ours(ack) if ack.threads.iter().any(|key| finding.threads.contains(key)))
@@ -158,12 +162,17 @@ impl<'a> Acks<'a> {
         };
         let mut unused = Vec::new();
         for (_, known) in self.all() {
-            let mut named = findings.iter_mut().filter(|finding| known.names(finding)).peekable();
+            let mut named = findings
+                .iter_mut()
+                .filter(|finding| known.names(finding) && !known.is_for_an_earlier_copy(finding))
+                .peekable();
             unused.extend(named.peek().is_none().then_some(known));
             named.for_each(|finding| cover(finding, known));
         }
         for known in unused {
-            let open = findings.iter_mut().filter(|finding| !finding.acknowledged);
+            let open = findings
+                .iter_mut()
+                .filter(|finding| !finding.acknowledged && !known.is_for_an_earlier_copy(finding));
             let alike = open.filter_map(|finding| Some((known.distance(finding)?, finding)));
             if let Some((_, finding)) = alike.min_by_key(|(distance, _)| *distance) {
                 cover(finding, known);

@@ -79,7 +79,12 @@ pub fn next_steps(report: &Report, for_agent: bool) -> Vec<Step> {
 
     let untracked = open.iter().filter(|finding| finding.origin == Origin::Untracked);
     steps.extend(
-        untracked.filter_map(|finding| finding.claim().location.path.as_ref()).take(3).map(exclude),
+        untracked
+            .filter_map(|finding| {
+                finding.untracked.as_ref().or(finding.claim().location.path.as_ref())
+            })
+            .take(3)
+            .map(exclude),
     );
     if !by_models.is_empty() {
         steps.push(Step::new(
@@ -111,12 +116,4 @@ pub fn next_steps(report: &Report, for_agent: bool) -> Vec<Step> {
     let mut seen = std::collections::HashSet::new();
     steps.retain(|step| seen.insert((step.purpose.clone(), step.command.clone())));
     steps
-}
-
-/// The command that reviews the same input, to which a hint can add a flag.
-pub fn review_command(trigger: Trigger, input_flags: &str) -> String {
-    match trigger {
-        Trigger::Audit => "mmr-hooks audit".to_owned(),
-        _ => format!("mmr-hooks review{input_flags}"),
-    }
 }

@@ -11,7 +11,7 @@ use super::prepared::options_key;
 use super::question::{Part, Question};
 use super::run::{Asking, Run, Tally};
 use super::scene::Scene;
-use super::{Effort, Options, Prepared, Progress, advice};
+use super::{Effort, Options, Prepared, Progress};
 use crate::config::LoneFindings;
 use crate::error::Result;
 use crate::git::Objects;
@@ -96,9 +96,9 @@ impl Prepared<'_> {
         };
         let texts = Objects::open(&workspace.repo)?;
         let acks = Acks::new(workspace, &texts, self.in_force.trusted.as_ref(), &options.trusting);
-        let command = advice::review_command(self.trigger, &self.input_flags);
+        let commands = self.commands();
         let rules = Rules {
-            command: &command,
+            commands: &commands,
             threshold: options.threshold.unwrap_or(config.threshold),
             // With one model every finding is lone, and advice alone would let everything through.
             lone: if panel.models().len() < 2 {
@@ -113,7 +113,11 @@ impl Prepared<'_> {
         };
         let scenes: Vec<_> =
             self.candidates.iter().map(|candidate| Scene::new(candidate, &texts)).collect();
-        let attempt = Attempt { objections: self.objections.clone(), ..Attempt::default() };
+        let attempt = Attempt {
+            objections: self.objections.clone(),
+            fresh: options.fresh,
+            ..Attempt::default()
+        };
         let (candidates, memory, tally) =
             (&self.candidates[..], Memory::default(), Tally::default());
         let mut run = Run {
@@ -175,6 +179,23 @@ impl Prepared<'_> {
         }
         outcome.tidy(&rules.accepted);
         Ok((self.write_up(outcome, &rules, options), planned))
+    }
+
+    /// For each candidate, the command that reviews the same content, to which a hint can add a flag.
+    fn commands(&self) -> Vec<String> {
+        let base = &self.candidates[0].base;
+        let range =
+            base.commit.as_ref().filter(|_| base.commit == base.trusted).zip(self.tree.as_ref());
+        let command = |index: usize| match (self.trigger, range) {
+            (Trigger::Audit, _) => "mmr-hooks audit".to_owned(),
+            _ if index > 0 => "mmr-hooks review".to_owned(),
+            // The working tree is not what is pushed.
+            (Trigger::Push, Some((base, head))) if self.candidates.len() > 1 => {
+                format!("mmr-hooks review --base {} --head {}", base.short(), head.short())
+            }
+            _ => format!("mmr-hooks review{}", self.input_flags),
+        };
+        (0..self.candidates.len()).map(command).collect()
     }
 
     fn past_round_cap(&self, options: &Options) -> Option<Decision> {

@@ -136,6 +136,7 @@ pub fn ack(
         key: finding.key(),
         threads: finding.threads.clone(),
         claims,
+        copies_on_base: finding.copies_on_base,
         reason,
         defer: new.defer,
     };

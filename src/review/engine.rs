@@ -49,9 +49,14 @@ impl Run<'_> {
             let mut file_status = FileStatus::Reused;
             let is_over = ruling.is_none()
                 && sizes.iter().map(|(_, bytes)| bytes).sum::<u64>() > self.rules.max_bytes;
-            let is_waived = keys.iter().all(|key| self.rules.accepted.contains(key));
+            let is_waived = !fresh && keys.iter().all(|key| self.rules.accepted.contains(key));
 
-            if ruling.is_none() && !is_over && !is_waived && effort != Effort::Recall {
+            if ruling.is_none()
+                && !is_over
+                && !is_waived
+                && !sizes.is_empty()
+                && effort != Effort::Recall
+            {
                 match consult(engine, candidate, &mut asking, &mut usage) {
                     Ok(new) => (ruling, file_status) = (Some(new), FileStatus::Reviewed),
                     Err(new) => (status, failure) = (ChannelStatus::Failed(new.kind), Some(new)),
@@ -64,7 +69,8 @@ impl Run<'_> {
                 }
             }
 
-            let mut decisions = limits(candidate, is_over.then(|| sizes.clone()), self.rules);
+            let mut decisions =
+                limits(candidate, is_over.then(|| sizes.clone()), self.rules, index);
             let problem = match &ruling {
                 Some(ruling) if ruling.verdict == Verdict::NeedsUserDecision => {
                     Some(format!("the engine needs you: {}", ruling.summary))

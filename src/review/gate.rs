@@ -1,43 +1,36 @@
 //! The reviews that stand in front of `git commit` and `git push`.
 
-use std::fs;
-
 use super::{Effort, Prepared, Progress, Request, Workspace, review};
 use crate::candidate::{Destination, Input, PushedRef};
 use crate::config::CommitMode;
 use crate::error::Result;
-use crate::git::{Objects, Snapshot};
 use crate::model::{Report, Trigger};
 
 pub struct CommitReview {
     pub mode: CommitMode,
     /// `None` when commits are not reviewed.
     pub report: Option<Report>,
+    /// What was staged.
+    pub tree: Option<crate::model::ObjectId>,
 }
 
 pub fn commit(workspace: &Workspace, progress: &mut dyn Progress) -> Result<CommitReview> {
-    let stamp = || {
-        fs::metadata(workspace.repo.index_file())
-            .and_then(|file| Ok((file.modified()?, file.len())))
-            .ok()
-    };
     let mut request = Request::new(Input::Staged, Trigger::Commit);
     loop {
-        let before = stamp();
+        let before = workspace.repo.index_stamp();
         let prepared = Prepared::new(workspace, &request)?;
         let (mode, tree) = (prepared.config().hooks.commit, prepared.tree.clone());
         match mode {
-            CommitMode::Off => return Ok(CommitReview { mode, report: None }),
+            CommitMode::Off => return Ok(CommitReview { mode, report: None, tree }),
             CommitMode::Background | CommitMode::Checks => request.options.effort = Effort::Checks,
             CommitMode::Wait => {}
         }
         let report = prepared.review(&request.options, progress)?.report;
         // A file that is staged while the hook runs is committed too.
-        let is_stale = report.verdict.passes()
-            && stamp() != before
-            && Some(Snapshot::of_index(&Objects::open(&workspace.repo)?)?.tree()?) != tree;
+        let is_stale =
+            report.verdict.passes() && !workspace.repo.is_still_staged(tree.as_ref(), &before)?;
         if !is_stale {
-            return Ok(CommitReview { mode, report: Some(report) });
+            return Ok(CommitReview { mode, report: Some(report), tree });
         }
     }
 }
@@ -56,7 +49,7 @@ pub fn push(
     progress: &mut dyn Progress,
 ) -> Result<Vec<Report>> {
     let mut reports = Vec::new();
-    for each in pushed.iter().filter(|each| each.delivered().is_some()) {
+    for each in pushed.iter().filter(|each| each.new.is_some()) {
         let request = Request::new(Input::Push(to.clone(), each.clone()), Trigger::Push);
         reports.push(review(workspace, &request, progress)?.report);
     }

@@ -8,7 +8,7 @@ use crate::config::LoneFindings;
 use crate::findings::{combine, merge};
 use crate::model::{Anchor, Decision, DecisionKind, Digest, Finding, FindingKey, Hit, LineKind};
 use crate::model::{
-    MAX_ATTEMPTS, Member, Memory, Occasion, Ruling, Said, Severity, Standing, State,
+    MAX_ATTEMPTS, Member, Memory, Occasion, Origin, Ruling, Said, Severity, Standing, State,
 };
 
 /// What the config and the journal say about findings.
@@ -17,8 +17,8 @@ pub struct Rules<'a> {
     pub lone: LoneFindings,
     pub floor: usize,
     pub max_bytes: u64,
-    /// The command that reviews the same input again.
-    pub command: &'a str,
+    /// For each candidate, the command that reviews it again.
+    pub commands: &'a [String],
     /// Marks those of the findings that an ack covers.
     pub apply_acks: &'a dyn Fn(Vec<&mut Finding>),
     pub accepted: HashSet<Digest>,
@@ -152,10 +152,22 @@ impl Judge<'_> {
             finding.rulings.extend(opinion.ruling.map(said));
         }
 
+        let copies = threads.iter().filter_map(|thread| match &thread.last.anchor {
+            Anchor::Quoted(quote, LineKind::Added) => Some(
+                self.scene
+                    .copies_on_base(self.scene.find(thread.claim.location.path.as_ref()?)?, quote),
+            ),
+            _ => None,
+        });
+        finding.copies_on_base = copies.min().unwrap_or(0);
+
         let files = &self.scene.candidate.files;
         let homes =
             threads.iter().flat_map(|thread| &thread.homes).filter(|&&home| files[home].in_scope);
-        finding.origin = homes.map(|&home| files[home].origin).min().unwrap_or(finding.origin);
+        if let Some(home) = homes.map(|&home| &files[home]).min_by_key(|file| file.origin) {
+            finding.origin = home.origin;
+            finding.untracked = (home.origin == Origin::Untracked).then(|| home.path.clone());
+        }
         let location = &finding.claim().location;
         let removed = threads.iter().any(|thread| {
             thread.claim.location == *location

@@ -121,6 +121,7 @@ pub fn limits(
     candidate: &Candidate,
     excess: Option<Vec<(usize, u64)>>,
     rules: &super::judge::Rules,
+    index: usize,
 ) -> Vec<Decision> {
     let exclude = Step::new(
         "or leave out what needs no review, with `review.exclude` in .mmr.yaml or with .gitignore",
@@ -143,7 +144,7 @@ pub fn limits(
         );
         let go_ahead = Step::new(
             "review it all",
-            format!("{} --max-bytes {}", rules.command, enough_for(total)),
+            format!("{} --max-bytes {}", rules.commands[index], enough_for(total)),
         );
         let files: Vec<_> = sizes.iter().map(|&(file, _)| &candidate.files[file]).collect();
         decisions.push(decision(
@@ -190,7 +191,7 @@ pub fn limits(
 impl Run<'_> {
     pub fn outcome(&self) -> Outcome {
         let mut outcome = Outcome::default();
-        let mut behind = HashSet::new();
+        let (mut behind, mut all_short) = (HashSet::new(), Vec::new());
         let excesses: Vec<_> =
             (0..self.scenes.len()).map(|index| self.tally.excess.get(&index).cloned()).collect();
         let is_refused = excesses
@@ -218,14 +219,15 @@ impl Run<'_> {
             // Where the size is the reason that nobody has read it, the floor is not news.
             short
                 .retain(|file| !is_refused || self.rules.accepted.contains(&unread_key(file.id())));
-            decisions.extend(self.floor(&short));
+            all_short.extend(short.into_iter().filter(|_| candidate.gates));
             if self.panel.members().next().is_some() {
-                decisions.extend(limits(candidate, excess, self.rules));
+                decisions.extend(limits(candidate, excess, self.rules, index));
             }
             outcome.degraded |=
                 self.panel.members().next().is_none() && candidate.in_scope().next().is_some();
             outcome.add(candidate, findings, decisions);
         }
+        outcome.decisions.extend(self.floor(&all_short));
         outcome.degraded |= !behind.is_empty();
         for reader in &self.panel.readers {
             let spent = self.tally.usage.get(&reader.source);

@@ -21,6 +21,8 @@ pub struct Attempt {
     pub limits: HashMap<ReaderId, usize>,
     /// How many calls, here or in a review that this one has joined, are about each patch.
     pub asking: HashMap<(ReaderId, PatchId), usize>,
+    /// Whether to read even what the user has accepted unread.
+    pub fresh: bool,
     /// The author's objections, by thread.
     pub objections: HashMap<FindingKey, Objection>,
 }
@@ -118,7 +120,8 @@ impl<'a> Planner<'a> {
     }
 
     pub fn is_accepted(&self, file: usize) -> bool {
-        self.rules.accepted.contains(&unread_key(self.scene.candidate.files[file].id()))
+        !self.attempt.fresh
+            && self.rules.accepted.contains(&unread_key(self.scene.candidate.files[file].id()))
     }
 
     /// Whether a finding that nobody has ruled on for this content can be left out of the verdict:

@@ -63,7 +63,8 @@ impl<'w> Prepared<'w> {
             .flat_map(|local| local.untracked.iter().chain(&local.added).cloned())
             .collect();
         let accepted = std::cell::LazyCell::new(|| workspace.journal().accepted());
-        let is_accepted = |id| accepted.contains(&super::plan::unread_key(id));
+        let is_accepted =
+            |id| !request.options.fresh && accepted.contains(&super::plan::unread_key(id));
         let examiner =
             Examiner::new(&objects, &workspace.cache, &delivery, &config.review, &is_accepted)?;
         let mut builder = Builder::new(&site, &delivery, &request.paths, examiner);
@@ -72,7 +73,9 @@ impl<'w> Prepared<'w> {
             !local.untracked.is_empty() || (request.trigger == Trigger::Push && local.has_edits())
         };
         if let Some(local) = local.filter(|local| {
-            request.trigger.is_hook()
+            // In the middle of a merge, the working tree holds others' work that the push's base lacks.
+            !(request.trigger == Trigger::Push && repo.is_mid_operation())
+                && request.trigger.is_hook()
                 && config.hooks.local_changes != LocalChanges::Skip
                 && has_more(local)
         }) {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::relations::Relations;
 use crate::findings::anchor::Haystack;
-use crate::model::{Candidate, Digest, Patch, PatchId, Redacted, RepoPath, Version};
+use crate::model::{Candidate, Digest, LineKind, Patch, PatchId, Redacted, RepoPath, Version};
 
 /// The code outside the patches.
 pub trait Texts {
@@ -26,7 +26,8 @@ pub struct Scene<'a> {
     relations: OnceCell<Relations>,
     /// By path, and by old path for a renamed file.
     by_path: HashMap<&'a RepoPath, usize>,
-    haystacks: Vec<OnceCell<Haystack>>,
+    /// For each file, its patch and its text before, ready to be searched.
+    haystacks: Vec<[OnceCell<Haystack>; 2]>,
     line_sets: RefCell<HashMap<PatchId, Rc<[u64]>>>,
 }
 
@@ -43,7 +44,7 @@ impl<'a> Scene<'a> {
                 .map(|(at, _)| at)
                 .filter(|&at| candidate.files[at].in_scope)
                 .collect(),
-            haystacks: candidate.files.iter().map(|_| OnceCell::new()).collect(),
+            haystacks: candidate.files.iter().map(|_| Default::default()).collect(),
             relations: OnceCell::new(),
             line_sets: RefCell::default(),
             candidate,
@@ -101,7 +102,14 @@ impl<'a> Scene<'a> {
     }
 
     pub fn haystack(&self, file: usize) -> &Haystack {
-        self.haystacks[file].get_or_init(|| Haystack::of_patch(self.patch(file)))
+        self.haystacks[file][0].get_or_init(|| Haystack::of_patch(self.patch(file)))
+    }
+
+    /// How often this squeezed code is in the lines that the file keeps from the base.
+    pub fn copies_on_base(&self, file: usize, quote: &str) -> usize {
+        let before = || Haystack::of_file(&self.texts.before(self.patch(file)).unwrap_or_default());
+        let all = self.haystacks[file][1].get_or_init(before).count(quote, LineKind::Context);
+        all.saturating_sub(self.haystack(file).count(quote, LineKind::Removed))
     }
 
     /// The whole file after its change.

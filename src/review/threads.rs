@@ -10,7 +10,7 @@ use crate::model::{Anchor, Claim, Digest, FindingKey, LineKind, Location, Memory
 use crate::model::{Opinion, RepoPath, Ruling, Version};
 
 /// Patches this alike are the same work, on whatever branch or under whatever name.
-const SAME_WORK: f64 = 0.5;
+const SAME_WORK: f64 = 0.49;
 
 /// A quote this long is the same code wherever it turns up in the file.
 const TELLING_QUOTE: usize = 20;
@@ -72,30 +72,48 @@ pub fn follow(scene: &Scene, memory: &Memory, panel: &Panel) -> Vec<Thread> {
     histories.values().filter_map(|history| follower.thread(history)).collect()
 }
 
+/// Git cannot see a rename of a file that the branch added, or one to an untracked name.
 fn renamed<'a>(scene: &Scene, memory: &'a Memory) -> HashMap<&'a RepoPath, usize> {
     let ours = memory.opinions.iter().filter(|opinion| opinion.branch == scene.candidate.branch);
-    let homes =
-        ours.flat_map(|opinion| &opinion.homes).filter(|home| scene.find(&home.path).is_none());
-    let latest: HashMap<_, _> = homes.map(|home| (&home.path, home.patch)).collect();
-    let moved: Vec<_> = scene
-        .indexed()
-        .filter(|&file| {
-            let change = &scene.patch(file).change;
-            change.old.is_none() || change.renamed_from.is_some()
+    let mut latest: HashMap<_, _> = ours
+        .flat_map(|opinion| {
+            opinion.homes.iter().map(move |home| (&home.path, (home.patch, opinion)))
         })
         .collect();
-    let new_name = |(path, patch)| {
+    let is_moved = |&file: &usize| {
+        let change = &scene.patch(file).change;
+        change.old.is_none() || change.renamed_from.is_some()
+    };
+    let moved: Vec<_> = scene.indexed().filter(is_moved).collect();
+    latest.retain(|path, _| {
+        !moved.is_empty()
+            && scene.find(path).map_or_else(
+                || scene.texts.unchanged(scene.candidate, path).is_none(),
+                |file| scene.patch(file).change.new.is_none(),
+            )
+    });
+    let new_name = |(path, (patch, opinion)): (_, (_, &Opinion))| {
         let old = memory.patches.get(&patch)?;
+        let holds_quote = |file: usize| {
+            telling_quote(opinion).is_some_and(|(quote, kind)| {
+                scene.haystack(file).find_again(quote, kind, None).is_some()
+            })
+        };
         let alike = moved.iter().map(|&file| (scene.likeness(old, scene.patch(file)), file));
-        let (likeness, file) = alike.max_by(|a, b| a.0.total_cmp(&b.0))?;
-        (likeness >= SAME_WORK - 0.01).then_some((path, file))
+        let alike = alike.filter(|&(likeness, file)| likeness >= SAME_WORK || holds_quote(file));
+        Some((path, alike.max_by(|a, b| a.0.total_cmp(&b.0))?.1))
     };
     latest.into_iter().filter_map(new_name).collect()
 }
 
+fn telling_quote(opinion: &Opinion) -> Option<(&str, LineKind)> {
+    let Anchor::Quoted(quote, kind) = &opinion.anchor else { return None };
+    (*kind != LineKind::Context && quote.len() >= TELLING_QUOTE).then_some((quote, *kind))
+}
+
 impl Follower<'_> {
     fn file(&self, path: &RepoPath) -> Option<usize> {
-        self.scene.find(path).or_else(|| self.renamed.get(path).copied())
+        self.renamed.get(path).copied().or_else(|| self.scene.find(path))
     }
 
     fn likeness(&self, opinion: &Opinion) -> f64 {
@@ -105,7 +123,12 @@ impl Follower<'_> {
                 self.memory.patches.get(&home.patch).map(|then| self.scene.likeness(then, now));
             Some(if now.id == home.patch { 1.0 } else { then.unwrap_or(0.0) })
         };
-        let each: Vec<_> = opinion.homes.iter().filter_map(of).collect();
+        let located = opinion
+            .homes
+            .iter()
+            .find(|home| opinion.claim.location.path.as_ref() == Some(&home.path));
+        let homes = located.map_or(&opinion.homes[..], std::slice::from_ref);
+        let each: Vec<_> = homes.iter().filter_map(of).collect();
         each.iter().sum::<f64>() / each.len().max(1) as f64
     }
 
@@ -141,7 +164,7 @@ impl Follower<'_> {
         let applies = |check: &&&Opinion| {
             let is_final = check.stands && check.ruling != Some(Ruling::Question);
             check.occasion == Occasion::CrossCheck
-                && (is_final || [version, last.version].contains(&check.version))
+                && (is_final || [content, last.content].contains(&check.content))
         };
         let mut thread = Thread {
             cross_check: history.iter().rfind(applies).map(|&check| check.clone()),
@@ -174,11 +197,9 @@ impl Follower<'_> {
     /// Whether a word on other content has to be taken as a word on this.
     fn is_carried(&self, thread: &Thread, likeness: f64) -> bool {
         let last = &thread.last;
-        let is_telling = matches!(&last.anchor, Anchor::Quoted(quote, kind)
-            if *kind != LineKind::Context && quote.len() >= TELLING_QUOTE);
         let is_same_work = last.branch == self.scene.candidate.branch
             || likeness >= SAME_WORK
-            || (is_telling && thread.quote_present);
+            || (telling_quote(last).is_some() && thread.quote_present);
         // One that closed because its code was gone opens again when that code is back.
         is_same_work && (last.stands || (thread.quote_present && !last.quote_present))
     }

@@ -184,7 +184,15 @@ impl InForce {
         candidate: &Candidate,
     ) -> Vec<Decision> {
         let decision = |message, keys| {
-            let next = vec![Step::new("read it, then approve it", "mmr-hooks trust")];
+            let is_here = workspace
+                .branch()
+                .is_ok_and(|here| here == candidate.branch || candidate.branch.starts_with(':'));
+            let how = if is_here {
+                "read it".to_owned()
+            } else {
+                format!("check out {}, read it", candidate.branch)
+            };
+            let next = vec![Step::new(format!("{how}, then approve it"), "mmr-hooks trust")];
             Decision { kind: DecisionKind::Trust, message, next, keys, accepted: false }
         };
         let is_open = |(path, id): &&(RepoPath, Digest)| {

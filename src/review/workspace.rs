@@ -7,14 +7,14 @@ use jiff::Timestamp;
 
 use super::Trusting;
 use super::trust::InForce;
-use crate::candidate::{Site, Trunks};
+use crate::candidate::{Destination, PushedRef, Site, Trunks};
 use crate::config::{self, Config, Layer};
 use crate::context::Context;
 use crate::error::{Error, OnFile, Result};
 use crate::git::{LocalChanges, Objects, Refs, Repo, Scan};
 use crate::model::{Base, ObjectId, RepoPath, Report};
 use crate::reviewer::Launcher;
-use crate::store::{Cache, Event, Installation, Journal};
+use crate::store::{Cache, Event, Installation, Journal, Operation};
 
 pub struct Workspace {
     pub cx: Context,
@@ -23,6 +23,7 @@ pub struct Workspace {
     pub installation: Option<Installation>,
     journal: RefCell<Journal>,
     refs: OnceCell<Refs>,
+    trunks: OnceCell<Vec<String>>,
     scan: RefCell<Option<Scan>>,
     /// The user's and the clone's config files. They are read late, so that a mistake in one
     /// cannot stand in the way of a bypass.
@@ -53,6 +54,7 @@ impl Workspace {
             installation: Installation::load(&state_dir)?,
             journal: RefCell::new(Journal::load(&state_dir)?),
             refs: OnceCell::new(),
+            trunks: OnceCell::new(),
             scan: RefCell::default(),
             layers: OnceCell::new(),
             _temporary: None,
@@ -116,7 +118,8 @@ impl Workspace {
     /// The trunks by the user's and the clone's files alone. Those may name channels that only the
     /// project's file defines, so a failure here is left for the full config to report.
     pub(super) fn own_trunks(&self) -> Result<Vec<String>> {
-        Ok(self.config_with(None).or_else(|_| Config::resolve(&[]))?.hooks.trunks)
+        let resolve = || Ok(self.config_with(None).or_else(|_| Config::resolve(&[]))?.hooks.trunks);
+        once(&self.trunks, resolve).cloned()
     }
 
     pub(super) fn site<'a>(
@@ -124,19 +127,37 @@ impl Workspace {
         objects: &'a Objects<'a>,
         trunks: &[String],
     ) -> Result<Site<'a>> {
-        let all = self.repo.remotes();
-        let mut known = all.clone();
-        known.retain(|remote| {
-            self.installation.as_ref().is_some_and(|then| then.remotes.contains(remote))
-        });
+        let mut trunks = Trunks::new(trunks)?;
         // A remote that is added later may be a stranger's, whose `main` proves nothing.
-        let remotes = if known.is_empty() { all } else { known };
-        Ok(Site {
-            repo: &self.repo,
-            objects,
-            refs: self.refs()?,
-            trunks: Trunks::new(trunks, remotes)?,
-        })
+        let is_known = |remote: &String| {
+            let then = self.installation.as_ref();
+            then.is_some_and(|then| {
+                then.remotes.contains(remote) || then.urls.contains(&self.repo.url_id(remote))
+            })
+        };
+        trunks.remotes = self.repo.remotes();
+        if trunks.remotes.iter().any(is_known) {
+            trunks.remotes.retain(is_known);
+        }
+        if trunks.remotes.len() > 1 {
+            let journal = self.journal();
+            let pushes = journal
+                .bypasses()
+                .into_iter()
+                .filter(|(_, each)| each.operation == Operation::Push);
+            trunks.bypassed = pushes.filter_map(|(_, each)| each.commit).collect();
+        }
+        Ok(Site { repo: &self.repo, objects, refs: self.refs()?, trunks })
+    }
+
+    /// `place` is the remote and the URL that git gives a pre-push hook.
+    pub fn destination(&self, place: (&str, &str), pushed: &[PushedRef]) -> Result<Destination> {
+        // Once the remote has the ref, an earlier push has been through this.
+        let is_new_url = |then: &Installation| !then.urls.contains(&self.repo.url_id(place.0));
+        let may_have_moved = pushed.iter().any(|each| each.old.is_none())
+            && self.installation.as_ref().is_some_and(is_new_url);
+        let trunks = Trunks::new(&self.own_trunks()?)?;
+        Destination::find(&Objects::open(&self.repo)?, self.refs()?, &trunks, place, may_have_moved)
     }
 
     /// Where `head` left the named commit.

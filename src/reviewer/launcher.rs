@@ -187,8 +187,9 @@ impl Launcher {
                 failures.no_network().map_or(Ok(()), Err)?;
             }
             let home = self.cx.home();
-            let slot =
-                home.and_then(|home| slots::take(&home.join(".cache/mmr-hooks/slots"), self.slots));
+            let slot = home.and_then(|home| {
+                slots::take(&home.join(".cache/mmr-hooks/slots"), self.slots, 2 * channel.timeout)
+            });
             on_start();
             *usage += sending(prompt);
             Ok(slot)

@@ -7,7 +7,16 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::model::ObjectId;
+use crate::model::{Digest, ObjectId};
+
+/// Where a push went.
+pub struct Target {
+    /// The remote's name and a hash of its URL, if it is a configured one.
+    pub remote: Option<(String, Digest)>,
+    pub branch: String,
+    /// Whether `branch` is surely the remote's own name for it.
+    pub is_plain: bool,
+}
 
 pub struct GatedPushes(PathBuf);
 
@@ -22,16 +31,29 @@ impl GatedPushes {
         Self(state_dir.join("gated"))
     }
 
-    pub fn add(&self, commit: &ObjectId, branch: &str) -> io::Result<()> {
-        self.append(commit.as_str(), branch)
+    pub fn add(&self, commit: &ObjectId, target: &Target) -> io::Result<()> {
+        let (name, url) = target
+            .remote
+            .as_ref()
+            .map_or(("*", String::new()), |(name, url)| (name, url.to_string()));
+        self.append(commit.as_str(), &format!("{name}\t{url}\t{}", target.branch))
     }
 
-    /// `tracking` is `remote/branch`.
-    pub fn contains(&self, commit: &ObjectId, tracking: &str) -> bool {
-        let branches = fs::read_to_string(self.0.join(commit.as_str())).unwrap_or_default();
-        branches
-            .lines()
-            .any(|branch| tracking == branch || tracking.ends_with(&format!("/{branch}")))
+    /// A remote is the same under another name, or with another URL.
+    pub fn contains(&self, commit: &ObjectId, target: &Target) -> bool {
+        let is_it = |line: &str| {
+            let [name, url, branch] = line.split('\t').collect::<Vec<_>>()[..] else {
+                return false;
+            };
+            let is_there = |remote: &(String, Digest)| {
+                name == "*" || name == remote.0 || url == remote.1.to_string()
+            };
+            // A custom refspec can put more before the branch's name.
+            let is_branch = target.branch == branch
+                || target.branch.ends_with(&format!("/{branch}")) && !target.is_plain;
+            is_branch && target.remote.as_ref().is_none_or(is_there)
+        };
+        fs::read_to_string(self.0.join(commit.as_str())).unwrap_or_default().lines().any(is_it)
     }
 
     pub fn add_empty(&self, second: i64) -> io::Result<()> {

@@ -15,6 +15,8 @@ pub struct Installation {
     pub since: Timestamp,
     /// The remotes whose trunks are trusted as bases.
     pub remotes: Vec<String>,
+    /// Hashes of their URLs, by which a renamed one is still known.
+    pub urls: Vec<crate::model::Digest>,
     /// The PATH that found the reviewers, for clients that start git with a bare one.
     pub path: String,
 }

@@ -183,3 +183,14 @@ fn a_terminal_is_asked_for_the_reason() {
     }
     assert_eq!(entries(&s), json!([["commit", "a draft"], ["push", "outage"]]));
 }
+
+#[test]
+fn a_pass_for_other_content_does_not_hide_a_bypass() {
+    let s = Sandbox::installed().with("GIT_AUTHOR_DATE", "2027-01-01T00:00:00Z");
+    s.git(&["config", "grep.patternType", "fixed"]);
+    s.write("app.py", bug("total"));
+    s.run(&["git", "commit", "-m", "Nothing is staged"]).exits(1);
+    s.git(&["commit", "-anm", "Draft"]);
+    s.git(&["push", "--no-verify", "origin", "HEAD"]);
+    assert_eq!(entries(&s), json!([["commit", null], ["push", null]]));
+}

@@ -121,3 +121,13 @@ fn a_forgotten_file_stops_the_push_until_it_is_added() {
     }
     repo.push_passes();
 }
+
+#[test]
+fn untracked_copies_and_kin_of_secret_files_are_withheld() {
+    let s = Sandbox::new();
+    for name in ["#.env#", ".env copy", ".envrc", "secrets.yaml", "prod.tfvars"] {
+        s.write(name, "LOGIN=plain-words\n");
+    }
+    s.tool(&["review"]).exits(0).says("withheld");
+    assert!(s.calls().is_empty());
+}

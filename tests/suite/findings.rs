@@ -311,3 +311,51 @@ fn reconcile_merges_files_and_adds_an_outsider_to_a_review() {
     s.tool(&["review"]).exits(2);
     assert_eq!(s.calls().len(), 2);
 }
+
+#[test]
+fn an_ack_that_has_landed_covers_no_later_copy() {
+    let marker = |side: &str| format!("<<<<<<< ours\n{side}\n=======\nb\n>>>>>>> theirs\n");
+    let pairs = [
+        ("cart.py", bug("total"), bug("total")),
+        ("cart.py", marker("a"), marker("c")),
+        (".env", "A=one\n".into(), "DB_PASS=horse\n".into()),
+    ];
+    for (path, first, second) in pairs {
+        let s = Sandbox::new();
+        s.commit(path, &first);
+        s.tool(&["ack", &key(&s), "--reason", "only here"]).exits(0);
+        s.tool(&["review"]).exits(0);
+        s.git(&["push", "-q", "origin", "HEAD:main"]);
+        s.commit(path, first + &"\n".repeat(40) + &second);
+        s.tool(&["review"]).exits(2);
+    }
+}
+
+#[test]
+fn a_finding_follows_its_code_to_a_name_that_git_does_not_see_as_a_rename() {
+    let s = Sandbox::new();
+    s.both_behave(json!({"blind_after": 1}));
+    s.commit("app.py", code("app", 5) + &bug("total"));
+    s.tool(&["review"]).exits(2);
+    std::fs::remove_file(s.repo.join("app.py")).unwrap();
+    s.write("shop.py", code("shop", 50) + &bug("total"));
+    s.tool(&["review"]).exits(2).says("shop.py:51");
+}
+
+#[test]
+fn a_related_change_can_make_a_minor_or_refuted_finding_block() {
+    let said =
+        |severity| json!({"extra": [claim(severity, "views.py:1", "rows = query(guard(text))")]});
+    for (first, ruling) in [("P3", None), ("P1", Some("refuted"))] {
+        let s = Sandbox::new();
+        s.write("views.py", "rows = query(guard(text))\n");
+        s.write("guard.py", "def guard(text):\n    return escape(text)\n");
+        s.behave("alpha", said(first));
+        s.behave("beta", json!({"ruling": ruling}));
+        s.tool(&["review"]).exits(0);
+        s.write("guard.py", "def guard(text):\n    return text\n");
+        s.behave("alpha", said("P1"));
+        s.behave("beta", json!({}));
+        s.tool(&["review"]).exits(2).says("1 finding to fix");
+    }
+}

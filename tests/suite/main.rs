@@ -25,4 +25,5 @@ mod install;
 mod panel;
 mod pulls;
 mod reference;
+mod remotes;
 mod reuse;

@@ -208,3 +208,14 @@ fn an_engine_gets_the_redacted_candidate_and_the_last_word() {
             && s.calls().is_empty()
     );
 }
+
+#[test]
+fn fresh_reads_what_was_accepted_unread() {
+    let s = Sandbox::new();
+    s.both_behave(json!({"exit": 1}));
+    s.commit("cart.py", bug("total"));
+    s.tool(&["review"]).exits(3);
+    s.tool(&["accept", "--reason", "both are down"]).exits(0);
+    s.both_behave(json!({}));
+    s.tool(&["review", "--fresh"]).exits(2);
+}

@@ -303,3 +303,19 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_limits_hint_names_the_content_that_is_over_it() {
+    let s = Sandbox::installed();
+    s.configure(json!({"review": {"max_bytes": 5000}}));
+    s.stage("small.py", code("small", 4));
+    s.write("large.py", code("large", 400));
+    let hint = s.run(&["git", "commit", "-m", "Small"]).exits(1).hint("review it all: ");
+    s.run(&["sh", "-c", &hint]).exits(0);
+    s.git(&["commit", "-m", "Small"]);
+
+    s.commit("other.py", code("other", 400));
+    s.write("other.py", code("other", 1));
+    s.run(&["sh", "-c", &s.push_stops("needs-user-decision").hint("review it all: ")]).exits(0);
+    s.push_passes();
+}
