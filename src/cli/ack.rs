@@ -21,6 +21,7 @@ pub struct Args {
     /// It is a real defect, to be fixed later
     #[arg(long, requires = "reason")]
     defer: bool,
+    /// Where the ack is kept
     #[arg(long, value_enum, default_value = "clone")]
     scope: Scope,
     /// Take the ack back
@@ -29,6 +30,7 @@ pub struct Args {
     /// List the acks that apply here
     #[arg(long, conflicts_with = "key")]
     list: bool,
+    /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }

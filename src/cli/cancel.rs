@@ -9,6 +9,7 @@ use crate::review::{Workspace, status};
 pub struct Args {
     /// Stop this one review instead, on whatever branch
     id: Option<String>,
+    /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }

@@ -13,6 +13,7 @@ pub struct Args {
     /// Why the review was skipped
     #[arg(long, value_name = "TEXT")]
     reason: String,
+    /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }

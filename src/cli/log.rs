@@ -10,6 +10,7 @@ use crate::review::Workspace;
 /// List the commits and pushes that went round the gate
 #[derive(Debug, clap::Args)]
 pub struct Args {
+    /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }

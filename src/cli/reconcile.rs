@@ -18,6 +18,7 @@ pub struct Args {
     /// Add them to this review, and exit by its new verdict
     #[arg(long, value_name = "ID")]
     into: Option<String>,
+    /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: ReportFormat,
 }

@@ -31,7 +31,7 @@ pub struct Args {
     /// A unified diff in a file, or - for standard input
     #[arg(long, value_name = "FILE")]
     diff: Option<PathBuf>,
-    /// [default: defaults.format, or text]
+    /// How to print the result [default: defaults.format, or text]
     #[arg(long, value_enum)]
     format: Option<ReportFormat>,
     /// Ask everyone again, even about what they have read
@@ -48,7 +48,7 @@ pub struct Args {
     /// The number of this round; past --max-rounds, nobody is asked and the user decides
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "As in mmr")]
     round: Option<u32>,
-    /// [default: 5]
+    /// The cap for --round [default: 5]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "As in mmr")]
     max_rounds: Option<u32>,
     /// Wait for the verdict, as every review does

@@ -15,6 +15,7 @@ use crate::review::{Reviewed, Workspace};
 pub struct Args {
     /// Show this one review instead
     id: Option<String>,
+    /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: ReportFormat,
 }

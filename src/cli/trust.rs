@@ -11,6 +11,7 @@ pub struct Args {
     /// Show what would be approved, and approve nothing
     #[arg(long)]
     dry_run: bool,
+    /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
