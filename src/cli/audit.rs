@@ -6,7 +6,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::model::{FileStatus, RepoPath, Step, Verdict, counted, sized};
 use crate::report::{self, text};
-use crate::review::{Workspace, enough_for};
+use crate::review::{Options, Workspace, enough_for};
 
 /// Review the whole code base, and each story of --spec (by default docs/user-stories.md)
 #[derive(Debug, clap::Args)]
@@ -31,15 +31,18 @@ pub(super) fn request(workspace: &Workspace, mut flags: PanelFlags) -> Result<Au
     Ok(AuditRequest { spec: spec.transpose()?, options: flags.into_options(&workspace.cx)? })
 }
 
-/// Words as a command that can be pasted.
-pub(super) fn command_line(words: &[String]) -> String {
-    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
+/// The command that does the same work again, ready to be pasted.
+pub(super) fn command_line(verb: &str, panel: &PanelFlags, flags: &[&str]) -> String {
+    let spec = panel.spec.as_ref().map(|file| file.to_string_lossy());
+    let spec = spec.iter().flat_map(|file| ["--spec", file]);
+    let words = ["mmr-hooks", verb].into_iter().chain(flags.iter().copied()).chain(spec);
+    shlex::try_join(words).unwrap_or_else(|_| format!("mmr-hooks {verb}"))
 }
 
 pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
     let workspace = Workspace::open(cx)?;
     let format = ReportFormat::chosen(args.format, &workspace.config_in_force()?);
-    let spec = args.panel.spec.clone();
+    let again = command_line("audit", &args.panel, &[]);
     let mut request = request(&workspace, args.panel)?;
     let estimate = audit::estimate(&workspace, &request)?;
     if args.dry_run {
@@ -49,21 +52,8 @@ pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
         }
         return Ok(Outcome::Done);
     }
-    ui.note(format!("mmr-hooks: auditing {}", size(&estimate)));
-
-    if estimate.bytes > estimate.limit {
-        let enough = enough_for(estimate.bytes);
-        let over = format!("that is over the limit of {}", sized(estimate.limit));
-        let question = dialoguer::Confirm::new().with_prompt(format!("{over}. Go ahead?"));
-        let may_ask = ui.is_interactive() && !cx.inside_agent();
-        if !(may_ask && question.default(false).interact().unwrap_or(false)) {
-            let mut words = vec!["mmr-hooks".to_owned(), "audit".to_owned()];
-            words
-                .extend(spec.iter().flat_map(|file| ["--spec".into(), file.display().to_string()]));
-            words.extend(["--max-bytes".to_owned(), enough.to_string()]);
-            return Ok(refuse(&over, &estimate, &command_line(&words), format, ui));
-        }
-        request.options.max_bytes = Some(enough);
+    if let Some(refusal) = confirm(&estimate, &mut request.options, &again, format, cx, ui) {
+        return Ok(refusal);
     }
     let audited = audit::review(&workspace, &request, &[], &mut Display::new(cx, ui))?;
     let report = &audited.reviewed.report;
@@ -90,16 +80,38 @@ fn size(estimate: &Estimate) -> String {
     format!("{files}{stories}: {} unread, in about {calls}", sized(estimate.bytes))
 }
 
-fn refuse(why: &str, estimate: &Estimate, command: &str, format: ReportFormat, ui: &Ui) -> Outcome {
-    let (verdict, next) = (Verdict::NeedsUserDecision, [Step::new("to go ahead", command)]);
-    ui.note(format!("mmr-hooks: {verdict}, {why}"));
+/// Shows the size and, above the limit, asks. Returns the outcome if the audit may not go ahead.
+pub(super) fn confirm(
+    estimate: &Estimate,
+    options: &mut Options,
+    again: &str,
+    format: ReportFormat,
+    cx: &Context,
+    ui: &Ui,
+) -> Option<Outcome> {
+    ui.note(format!("mmr-hooks: auditing {}", size(estimate)));
+    if estimate.bytes <= estimate.limit {
+        return None;
+    }
+    let enough = enough_for(estimate.bytes);
+    let over = format!("that is over the limit of {}", sized(estimate.limit));
+    let question = dialoguer::Confirm::new().with_prompt(format!("{over}. Go ahead?"));
+    let may_ask = ui.is_interactive() && !cx.inside_agent();
+    if may_ask && question.default(false).interact().unwrap_or(false) {
+        options.max_bytes = Some(enough);
+        return None;
+    }
+    let verdict = Verdict::NeedsUserDecision;
+    let next = [Step::new("to go ahead", format!("{again} --max-bytes {enough}"))];
+    ui.note(format!("mmr-hooks: {verdict}, {over}"));
     ui.note_styled(&text::steps(&next));
     if format == ReportFormat::Json {
         ui.json(&serde_json::json!({
-            "verdict": verdict, "approved": false, "summary": why, "estimate": estimate, "next": next,
+            "verdict": verdict, "stop_reason": verdict, "approved": false, "summary": over,
+            "estimate": estimate, "next": next,
         }));
     }
-    Outcome::Verdict(verdict)
+    Some(Outcome::Verdict(verdict))
 }
 
 fn show(Audited { reviewed, stories }: &Audited, format: ReportFormat, ui: &Ui) {

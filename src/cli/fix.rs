@@ -1,6 +1,6 @@
 use super::flags::{PanelFlags, ReportFormat, read_spec};
 use super::progress::Display;
-use super::{Outcome, Ui};
+use super::{Outcome, Ui, audit};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::fix::{self, FixRequest, Fixed, Subject, Undone};
@@ -53,7 +53,14 @@ pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
     if args.undo {
         return Ok(show_undone(&fix::undo(&workspace.repo)?, format, ui));
     }
-    let (request, again) = args.into_request(&workspace)?;
+    let (mut request, again) = args.into_request(&workspace)?;
+    if let Subject::Audit(whole) = &mut request.subject {
+        let estimate = crate::audit::estimate(&workspace, whole)?;
+        if let Some(refusal) = audit::confirm(&estimate, &mut whole.options, &again, format, cx, ui)
+        {
+            return Ok(refusal);
+        }
+    }
     let Fixed { run, last } = fix::run(cx, &request, &mut Display::new(cx, ui))?;
     let next = report::fix::steps(&run, &last.report, &again);
     match format {
@@ -75,53 +82,41 @@ pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
 }
 
 impl Args {
+    /// The base to compare with, and the flags that name it again.
+    fn base(&self, workspace: &Workspace) -> Result<Option<(String, [String; 2])>> {
+        if let Some(selector) = &self.pr {
+            let pull = PullRequest::find(workspace, selector.as_deref())?;
+            let flags = ["--pr".to_owned(), selector.clone().unwrap_or(pull.number.to_string())];
+            let (_, base) = pull.fetch(workspace)?.checked_out(workspace)?.base;
+            return Ok(Some((base.to_string(), flags)));
+        }
+        let base = match &self.base {
+            // `HEAD~1` would move with each commit, and leave findings behind.
+            Some(name) if self.commit => Some(workspace.repo.resolve(name)?.to_string()),
+            name => name.clone(),
+        };
+        Ok(base.map(|base| (base.clone(), ["--base".to_owned(), base])))
+    }
+
     /// The request, and the command that goes on with the same work.
     fn into_request(self, workspace: &Workspace) -> Result<(FixRequest, String)> {
-        let (cx, mut again) = (&workspace.cx, vec!["mmr-hooks".to_owned(), "fix".to_owned()]);
-        again.extend(self.commit.then(|| "--commit".to_owned()));
-        let spec_file = self.panel.spec.clone();
-        again.extend(
-            spec_file.iter().flat_map(|file| ["--spec".into(), file.display().to_string()]),
-        );
-        again.extend(
-            self.panel.max_bytes.iter().flat_map(|n| ["--max-bytes".into(), n.to_string()]),
-        );
+        let (cx, (base, named)) = (&workspace.cx, self.base(workspace)?.unzip());
+        let switches = [self.audit.then_some("--audit"), self.commit.then_some("--commit")];
+        let flags =
+            named.iter().flatten().map(String::as_str).chain(switches.into_iter().flatten());
+        let again = audit::command_line("fix", &self.panel, &flags.collect::<Vec<_>>());
 
         let (subject, options, spec) = if self.audit {
-            again.push("--audit".to_owned());
-            let audit = super::audit::request(workspace, self.panel)?;
-            let options = audit.options.clone();
-            (Subject::Audit(audit.into()), options, None)
+            let whole = audit::request(workspace, self.panel)?;
+            let options = whole.options.clone();
+            (Subject::Audit(whole.into()), options, None)
         } else {
-            let base = match (self.pr, self.base) {
-                (Some(selector), _) => {
-                    let pull = PullRequest::find(workspace, selector.as_deref())?;
-                    again.extend(["--pr".to_owned(), selector.unwrap_or(pull.number.to_string())]);
-                    Some(pull.fetch(workspace)?.checked_out(workspace)?.base.1.to_string())
-                }
-                (None, Some(name)) => {
-                    // `HEAD~1` would move with each commit, and leave findings behind.
-                    let base = match self.commit {
-                        true => workspace.repo.resolve(&name)?.to_string(),
-                        false => name,
-                    };
-                    again.extend(["--base".to_owned(), base.clone()]);
-                    Some(base)
-                }
-                (None, None) => None,
-            };
-            let spec = spec_file.map(|file| read_spec(cx, &file)).transpose()?;
+            let spec = self.panel.spec.as_ref().map(|file| read_spec(cx, file)).transpose()?;
             (Subject::Change(base), self.panel.into_options(cx)?, spec)
         };
-        let request = FixRequest {
-            subject,
-            options,
-            spec,
-            implement: self.implement,
-            max_iterations: self.max_iterations.map(|most| most as usize),
-            commit: self.commit,
-        };
-        Ok((request, super::audit::command_line(&again)))
+        let (implement, commit) = (self.implement, self.commit);
+        let max_iterations = self.max_iterations.map(|most| most as usize);
+        Ok((FixRequest { subject, options, spec, implement, max_iterations, commit }, again))
     }
 }
 

@@ -181,7 +181,9 @@ mod tests {
             let (head, content) = (ObjectId::parse(&"a".repeat(40)).unwrap(), Digest::of(["a"]));
             let (panel, acks, deferrals, accepted) = Default::default();
             let (verdict, threshold, bypasses) = (Verdict::Pass, Severity::P2, vec![reason]);
-            let receipt = Receipt { v: 1, head, content, verdict, threshold, panel, acks, deferrals, accepted, bypasses };
+            let receipt = Receipt {
+                v: 1, head, content, verdict, threshold, panel, acks, deferrals, accepted, bypasses,
+            };
             let hidden = receipt.hidden();
             assert_eq!((hidden.matches("--").count(), hidden.matches('@').count()), (2, 0));
             assert_eq!(Receipt::find_in(&hidden), Some(receipt));

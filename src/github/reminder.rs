@@ -45,15 +45,18 @@ pub fn note_created(workspace: &Workspace, creation: Creation) -> Result<Option<
     workspace.cache.set_note(NOTE, &&created[created.len().saturating_sub(200)..]);
     Ok(Some(match known {
         Some(report) if report.verdict.passes() => format!(
-            "mmr-hooks: pull request {number} is already reviewed: {}, {}. To post the result: `mmr-hooks pr comment {number}`",
+            "mmr-hooks: pull request {number} is already reviewed: {}, {}. To post the \
+             result: `mmr-hooks pr comment {number}`",
             report.verdict, report.summary
         ),
         Some(report) => format!(
-            "mmr-hooks: pull request {number} is {}, with {}. Do not merge it. Run `mmr-hooks review --pr {number}` next, to see why.",
+            "mmr-hooks: pull request {number} is {}, with {}. Do not merge it. Run \
+             `mmr-hooks review --pr {number}` next, to see why.",
             report.verdict, report.summary
         ),
         None => format!(
-            "mmr-hooks: pull request {number} has not been reviewed. Run `mmr-hooks review --pr {number}` next, before other work."
+            "mmr-hooks: pull request {number} has not been reviewed. Run \
+             `mmr-hooks review --pr {number}` next, before other work."
         ),
     }))
 }

@@ -33,6 +33,8 @@ fn what_the_push_reviewed_is_not_sent_again() {
     for selector in [&[][..], &["1"], &["#1"], &["http://github.localhost/acme/app/pull/1/files"]] {
         s.tool(&[&["review", "--pr"], selector].concat()).exits(0).says("1 file (1 reused)");
     }
+    s.commit("unpushed.py", code("unpushed", 1));
+    s.tool(&["pr", "comment"]).exits(0).says("feature has 1 commit that pull request 1 lacks");
     assert_eq!(s.calls().len(), calls);
 }
 

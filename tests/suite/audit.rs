@@ -49,6 +49,9 @@ fn above_the_limit_nothing_is_sent_until_the_printed_command_is_run() {
     s.configure(json!({"review": {"max_bytes": 1000}}));
     let ran = s.tool(&["audit", "--spec", "my stories.md"]).exits(3).says("over the limit");
     assert_eq!(audit(&s, &[], 3)["verdict"], "needs-user-decision");
+    let fix = stops(&s, &["--audit", "--spec", "my stories.md"], "needs-user-decision");
+    let go_ahead = fix["next"][0]["command"].as_str().unwrap();
+    assert!(go_ahead.starts_with("mmr-hooks fix --audit --spec 'my stories.md' --max-bytes"));
     assert!(s.calls().is_empty() && !s.repo.join("docs").exists());
     s.run(&["sh", "-c", &ran.hint("to go ahead: ")]).exits(0).says("story: Work out tax");
 }

@@ -82,7 +82,10 @@ fn a_finding_goes_inline_exactly_where_github_allows_it() {
     s.git(&["switch", "-qC", "feature"]);
     s.commit("long.py", s.read("long.py").replace(&lines[19], ""));
     hub::open(&s, &[]);
-    let at = |(n, what): (usize, &str)| json!({"severity": "P1", "location": "long.py", "evidence": lines[n - 1], "description": what});
+    let at = |(n, what): (usize, &str)| {
+        let quote = &lines[n - 1];
+        json!({"severity": "P1", "location": "long.py", "evidence": quote, "description": what})
+    };
     let places = [
         (16, "Leaks memory"),
         (17, "Deadlock"),
