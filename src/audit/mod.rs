@@ -9,14 +9,13 @@ mod stories;
 
 use std::collections::HashMap;
 
-use crate::candidate::Input;
+use crate::candidate::{AUDIT_REPORT, Input};
 use crate::error::{Error, OnFile, Result};
 use crate::model::{DecisionKind, File, Finding, RepoPath, Trigger};
 use crate::report::audit::{Story, as_markdown};
 use crate::review::{Brief, Effort, Event, Objection, Options, Prepared, Progress, Request};
 use crate::review::{Reviewed, SHARD_BYTES, Silent, Workspace};
 
-pub const REPORT_FILE: &str = "docs/reviews/post-implementation-review.md";
 pub const USUAL_SPEC: &str = "docs/user-stories.md";
 
 const SWEEP: &str = "\
@@ -71,8 +70,8 @@ fn phases<'w>(
     let everything = Request::new(Input::Everything, Trigger::Audit);
     let everything = Request { options: request.options.clone(), ..everything };
     let mut sweep = Prepared::new(workspace, &everything)?;
-    // Each audit rewrites its report, which would otherwise always be new.
-    sweep.candidates[0].files.retain(|file| file.path != REPORT_FILE.into());
+    // Its own report is not listed, or it would count as one more file from the second audit on.
+    sweep.candidates[0].files.retain(|file| file.path != AUDIT_REPORT.into());
     let of_spec =
         |(file, text): &(_, String)| stories::candidates(&sweep.candidates[0], file, text);
     let stories = request.spec.as_ref().map(of_spec).transpose()?;
@@ -137,12 +136,12 @@ pub fn review(
 }
 
 pub fn write_report(workspace: &Workspace, audited: &Audited) -> Result<()> {
-    let (root, file) = (&workspace.repo.root, workspace.repo.file(&REPORT_FILE.into()));
+    let (root, file) = (&workspace.repo.root, workspace.repo.file(&AUDIT_REPORT.into()));
     let leads_to = file.ancestors().skip(1).find_map(|directory| directory.canonicalize().ok());
     if !leads_to.is_some_and(|real| real.starts_with(root) && !real.starts_with(root.join(".git")))
     {
         return Err(Error::new(
-            format!("{REPORT_FILE} was not written: a link leads it out of the working tree"),
+            format!("{AUDIT_REPORT} was not written: a link leads it out of the working tree"),
             "run `mmr-hooks audit --format markdown > FILE`",
         ));
     }

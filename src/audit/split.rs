@@ -5,11 +5,13 @@ type Line<'a> = (Option<usize>, &'a str);
 
 /// Its sections at the level that has stories, or else its list items, or else its paragraphs.
 pub fn split(text: &str) -> Vec<String> {
+    // Text pasted from a page has no-break spaces, which would hide a heading.
+    let text = text.replace('\u{a0}', " ").replace('\r', "\n");
     let mut in_code = false;
     let mut level = |line: &str| {
         in_code ^= line.starts_with("```");
         line.find(|c| c != '#')
-            .filter(|&hashes| !in_code && hashes > 0 && line[hashes..].starts_with(' '))
+            .filter(|&hashes| !in_code && hashes > 0 && line[hashes..].starts_with([' ', '\t']))
     };
     let lines: Vec<Line> = text.lines().map(|line| (level(line), line)).collect();
     let (level, has_items) = (story_level(&lines), lines.iter().any(|each| is_item(each.1)));
@@ -62,6 +64,7 @@ mod tests {
         let layouts = [
             "# User stories\nIntro.\n## Cart\n### US-1: pay\n#### Criteria\n- a\n## Account\n### US-2: log in\n",
             "# Stories\n## Pay\n```\n## not one\n```\n## Log in\nText.\n",
+            "# Stories\r##\u{a0}Pay\r##\tLog in\r",
             "# Stories\n\n1. As a buyer I pay\n   - by card\n2. As a buyer I log in\n",
             "As a buyer I pay\nby card.\n\nAs a buyer I log in.\n",
         ];

@@ -47,7 +47,7 @@ pub fn result(story: &Candidate, report: &Report) -> Story {
     let findings = report.reconciled_findings.iter().filter(|each| each.branch == story.branch);
     let paths = story.files.iter().map(|file| file.path.clone());
     Story {
-        title: title.chars().take(120).collect(),
+        title: title.trim().chars().take(120).collect(),
         files: paths.filter(|path| *path != NO_CODE.into()).collect(),
         is_read: !story.files.iter().any(is_unread),
         findings: findings.map(Finding::key).collect(),

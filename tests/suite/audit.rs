@@ -124,7 +124,6 @@ fn its_findings_can_be_fixed_and_do_not_block_other_work() {
     s.commit("docs/user-stories.md", STORIES);
     fixer(&s, &[MEND]);
     audit(&s, &[], 2);
-    std::fs::remove_file(s.repo.join(REPORT)).unwrap();
     s.tool(&["review"]).exits(0);
     assert_eq!(stops(&s, &["--audit"], "converged")["changed_files"], json!(["cart.py"]));
     s.tool(&["audit"]).exits(0).says("about 0 calls");
