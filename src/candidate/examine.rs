@@ -137,6 +137,9 @@ impl<'a> Examiner<'a> {
                 .into_iter()
                 .flat_map(|checkout| screen::forgotten(&patch, &new_text.text, checkout)),
         );
+        if let Some(checkout) = checkout.filter(|_| patch.change.new.is_none()) {
+            hits.extend(screen::orphaned(&path, checkout)?);
+        }
         Ok(Examined {
             content: excluded.map_or_else(|| self.admit(patch, in_scope), Ok)?,
             hits,

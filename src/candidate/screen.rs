@@ -133,9 +133,47 @@ impl checks::Layout for Checkout<'_> {
     }
 }
 
+/// The imports that a patch adds.
 pub fn forgotten(patch: &Patch, text: &Redacted, checkout: &Checkout) -> Vec<Hit> {
-    let path = patch.path();
     let added: HashSet<_> = patch.added().map(|line| line.new).collect();
+    forgotten_in(patch.path(), text, checkout, |import| added.contains(&import.line))
+}
+
+/// The imports, in any file, that an untracked file serves now that this one is deleted: `utils.py`
+/// has become `utils/__init__.py`, say, or is no longer tracked.
+pub fn orphaned(deleted: &RepoPath, checkout: &Checkout) -> Result<Vec<Hit>> {
+    let name = deleted.file_name().to_str_lossy();
+    let stem = name.split('.').next().unwrap_or_default();
+    let place = deleted.parent().unwrap_or_default().join(stem);
+    let succeeds_it = |file: &RepoPath| {
+        file.as_bytes()
+            .strip_prefix(place.as_bytes())
+            .is_some_and(|rest| matches!(rest, [b'.' | b'/', ..]))
+    };
+    let mut hits = Vec::new();
+    if stem.is_empty() || !checkout.untracked.iter().any(succeeds_it) {
+        return Ok(hits);
+    }
+    for path in checkout
+        .objects
+        .files_with(checkout.tree, stem)?
+        .into_iter()
+        .filter(content::is_source)
+        .take(500)
+    {
+        let text =
+            scan_bytes(&checkout.objects.read(checkout.tree, &path)?.unwrap_or_default()).text;
+        hits.extend(forgotten_in(&path, &text, checkout, |import| succeeds_it(&import.file)));
+    }
+    Ok(hits)
+}
+
+fn forgotten_in(
+    path: &RepoPath,
+    text: &Redacted,
+    checkout: &Checkout,
+    counts: impl Fn(&checks::Forgotten) -> bool,
+) -> Vec<Hit> {
     let imports = checks::forgotten_files(path, text, checkout).into_iter();
     let found = |import: checks::Forgotten| {
         let file = &import.file;
@@ -153,7 +191,7 @@ pub fn forgotten(patch: &Patch, text: &Redacted, checkout: &Checkout) -> Vec<Hit
             text,
         )
     };
-    imports.filter(|import| added.contains(&import.line)).map(found).collect()
+    imports.filter(counts).map(found).collect()
 }
 
 pub fn secrets_in_message(message: &str, place: &str) -> Vec<Hit> {

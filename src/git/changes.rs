@@ -102,6 +102,26 @@ impl Objects<'_> {
         }
     }
 
+    /// The text files of a commit or tree that have this word.
+    pub fn files_with(&self, tree: &ObjectId, word: &str) -> Result<Vec<RepoPath>> {
+        let grep = self.git([
+            "grep",
+            "-zlIwF",
+            "--no-color",
+            "--no-recurse-submodules",
+            "-e",
+            word,
+            tree.as_str(),
+        ])?;
+        // It exits 1 when there is none.
+        let (listing, prefix) = (grep.output()?.stdout, format!("{tree}:"));
+        Ok(listing
+            .split(|&byte| byte == 0)
+            .filter_map(|name| name.strip_prefix(prefix.as_bytes()))
+            .map(RepoPath::new)
+            .collect())
+    }
+
     /// The same as [`Self::changes`], with renames found among the files that `may_rename`.
     pub fn changes_with_renames(
         &self,

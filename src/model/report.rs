@@ -57,6 +57,8 @@ pub struct Metadata {
     /// Names the content that was reviewed.
     pub content: Digest,
     pub floor: usize,
+    /// Whether `mmr-hooks fix` has a channel to edit with.
+    pub can_fix: bool,
     pub usage: Usage,
     pub session_id: Option<String>,
     pub round: Option<u32>,

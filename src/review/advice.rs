@@ -69,7 +69,9 @@ pub fn next_steps(report: &Report, for_agent: bool) -> Vec<Step> {
             Trigger::PullRequest => Some(format!("mmr-hooks fix {input}")),
             _ => (input.is_empty() || input == "--staged").then(|| "mmr-hooks fix".to_owned()),
         };
-        if let Some(fix) = fix.filter(|_| !for_agent && !by_models.is_empty()) {
+        if let Some(fix) =
+            fix.filter(|_| report.metadata.can_fix && !for_agent && !by_models.is_empty())
+        {
             steps.push(Step::new("or have a model fix it", fix));
         }
     } else if for_agent && !report.verdict.passes() {

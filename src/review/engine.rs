@@ -5,7 +5,8 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 
 use super::Effort;
-use super::outcome::{Outcome, limits, seconds, unsent};
+use super::limits::limits;
+use super::outcome::{Outcome, seconds, unsent};
 use super::plan::unread_key;
 use super::run::{Asking, Run};
 use crate::checks::redact;

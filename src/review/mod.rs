@@ -15,6 +15,7 @@ mod delta;
 mod engine;
 pub mod gate;
 mod judge;
+mod limits;
 mod outcome;
 mod panel;
 mod plan;
@@ -36,7 +37,7 @@ mod write_up;
 
 pub use conduct::{Planned, Reviewed};
 pub use judge::finding_of;
-pub use outcome::enough_for;
+pub use limits::enough_for;
 pub use panel::Brief;
 pub use prepared::Prepared;
 pub use progress::{Event, Progress, Silent, while_waiting};

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::Duration;
 
+use super::limits::{decision, limits};
 use super::panel::Reader;
 use super::plan::{Planner, unread_key};
 use super::run::Run;
@@ -10,7 +11,7 @@ use crate::model::{
     Candidate, ChannelReport, ChannelStatus, Content, Decision, DecisionKind, Digest,
 };
 use crate::model::{
-    File, FileReport, FileStatus, Finding, Standing, Step, Verdict, counted, listed, sized,
+    File, FileReport, FileStatus, Finding, Standing, Step, Verdict, counted, listed,
 };
 
 /// A report before its verdict is drawn.
@@ -27,11 +28,6 @@ pub struct Outcome {
 
 pub fn seconds(duration: Duration) -> String {
     format!("{:.1}s", duration.as_secs_f64())
-}
-
-/// A round limit that lets this many bytes through.
-pub fn enough_for(bytes: u64) -> u64 {
-    (bytes + bytes / 10).next_multiple_of(100_000)
 }
 
 impl Outcome {
@@ -103,89 +99,6 @@ pub fn unsent(file: &File) -> Option<FileReport> {
         origin: file.origin,
         read_by: Vec::new(),
     })
-}
-
-fn decision(kind: DecisionKind, message: String, next: Vec<Step>, files: &[&File]) -> Decision {
-    Decision {
-        kind,
-        message,
-        next,
-        keys: files.iter().map(|file| unread_key(file.id())).collect(),
-        accepted: false,
-    }
-}
-
-/// The stops for what is too large or too many to read. `excess` is each unread file's size, if
-/// they add up to more than the limit.
-pub fn limits(
-    candidate: &Candidate,
-    excess: Option<Vec<(usize, u64)>>,
-    rules: &super::judge::Rules,
-    index: usize,
-) -> Vec<Decision> {
-    let exclude = Step::new(
-        "or leave out what needs no review, with `review.exclude` in .mmr.yaml or with .gitignore",
-        "",
-    );
-    let mut decisions = Vec::new();
-    if let Some(mut sizes) = excess {
-        sizes.sort_by_key(|&(_, bytes)| std::cmp::Reverse(bytes));
-        let total: u64 = sizes.iter().map(|(_, bytes)| bytes).sum();
-        let largest = listed(
-            sizes
-                .iter()
-                .map(|&(file, bytes)| format!("{} ({})", candidate.files[file].path, sized(bytes))),
-            3,
-        );
-        let message = format!(
-            "{} of diff is unread, over the limit of {}; the largest parts are {largest}",
-            sized(total),
-            sized(rules.max_bytes)
-        );
-        let go_ahead = Step::new(
-            "review it all",
-            format!("{} --max-bytes {}", rules.commands[index], enough_for(total)),
-        );
-        let files: Vec<_> = sizes.iter().map(|&(file, _)| &candidate.files[file]).collect();
-        decisions.push(decision(
-            DecisionKind::Limit,
-            message,
-            vec![go_ahead, exclude.clone()],
-            &files,
-        ));
-    } else {
-        let closed: Vec<_> = candidate
-            .in_scope()
-            .filter(|file| matches!(file.content, Content::Unreadable { .. }))
-            .collect();
-        let reasons = closed
-            .iter()
-            .filter_map(|file| Some(format!("{} ({})", file.path, unsent(file)?.reason?)));
-        let message =
-            format!("{} could not be read: {}", counted(closed.len(), "file"), listed(reasons, 3));
-        decisions.extend(
-            (!closed.is_empty())
-                .then(|| decision(DecisionKind::Limit, message, vec![exclude], &closed)),
-        );
-    }
-    if let Some(crowd) = &candidate.crowd {
-        let largest =
-            listed(crowd.largest.iter().map(|(path, count)| format!("{path} ({count})")), 3);
-        let message = format!(
-            "{} untracked files are too many to review; most are in {largest}",
-            crowd.count
-        );
-        let next =
-            crowd.largest.iter().take(1).map(|(path, _)| super::advice::exclude(path)).collect();
-        decisions.push(Decision {
-            kind: DecisionKind::Limit,
-            message,
-            next,
-            keys: vec![crowd.id],
-            accepted: false,
-        });
-    }
-    decisions
 }
 
 impl Run<'_> {

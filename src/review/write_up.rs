@@ -64,6 +64,8 @@ impl Prepared<'_> {
                 base: delivered.base.label.clone(),
                 content: delivered.content_id(),
                 floor: rules.floor,
+                can_fix: self.config().fix.channel.is_some()
+                    || self.config().panel().iter().any(|channel| channel.can_fix()),
                 usage,
                 session_id: options.session.clone(),
                 round: options.round,

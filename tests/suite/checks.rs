@@ -131,3 +131,11 @@ fn untracked_copies_and_kin_of_secret_files_are_withheld() {
     s.tool(&["review"]).exits(0).says("withheld");
     assert!(s.calls().is_empty());
 }
+
+#[test]
+fn a_module_that_has_become_an_untracked_package_is_forgotten() {
+    let s = Sandbox::installed();
+    s.take_from_main("main.py", "import app\n");
+    s.run(&["sh", "-c", "mkdir app && mv app.py app/__init__.py"]).exits(0);
+    s.commit_stops(&["-a"]).says("main.py:1").says("app/__init__.py");
+}
