@@ -31,7 +31,7 @@ pub fn choose(config: &Config, last: Option<&Report>) -> Result<Channel> {
     };
     let able = config.panel().into_iter().filter(|channel| channel.can_fix());
     able.min_by_key(has_failed).cloned().ok_or_else(|| {
-        let hint = "install claude, codex or gemini, or name a channel as `fix.channel` in \
+        let hint = "install claude or codex, or name a channel as `fix.channel` in \
                     ~/.mmr/config.yaml";
         Error::new("no member of the panel can edit files safely", hint)
     })
