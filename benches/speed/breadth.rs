@@ -75,6 +75,9 @@ fn measure(size: &Size) -> Vec<(&'static str, f64)> {
     let push = ["push", "--dry-run", "origin", "work"];
 
     times.push(("git status, alone", thrice(&|| time(|| s.git(&["status"])))));
+    let everything = "git diff $(git hash-object -t tree /dev/null) HEAD >/dev/null";
+    times.push(("git diff of every file, alone", time(|| s.run(&["sh", "-c", everything]))));
+    times.push(("git log -p of the branch, alone", time(|| s.git(&["log", "-p", "main.."]))));
     times.push(("install", tool("install")));
     // Over 1,000 refs on an older git this would be off; the worst case is measured.
     s.write(".git/mmr/config.yaml", "hooks: {watch_pushes: true}\n");

@@ -9,10 +9,10 @@ use jiff::Timestamp;
 
 use crate::candidate::{Destination, PushedRef, Shipped};
 use crate::error::{Error, OnFile, Result};
-use crate::git::{Objects, Push, Repo};
+use crate::git::{Objects, Push, Refs, Repo};
 use crate::model::{Digest, Finding, ObjectId, Redacted, counted};
 use crate::review::Workspace;
-use crate::store::{Bypass, Event, GatedPushes, Operation, Target};
+use crate::store::{Bypass, Cache, Event, GatedPushes, Operation, Target};
 
 /// The tips at the last scan, so that the next reads only the reflogs that have grown.
 const SCANNED: &str = "scanned tips";
@@ -59,7 +59,9 @@ pub fn pass(workspace: &Workspace, remote: &str, pushed: &[PushedRef]) -> Result
 
 /// From `install`. The reflog counts whole seconds, so it cannot tell a push made just before.
 pub fn pardon_recent(repo: &Repo) -> Result<()> {
-    let pushes = repo.pushes(repo.refs()?.tracking.keys().map(String::as_str))?;
+    let refs = repo.refs()?;
+    let pushes = repo.pushes(refs.tracking.keys().map(String::as_str))?;
+    Cache::new(Some(&repo.state_dir())).set_note(SCANNED, &marks(&refs));
     let mut recent = pushes.iter().filter(|push| push.second >= Timestamp::now().as_second() - 60);
     recent.try_for_each(|push| pardon(repo, &push.commit, &push.tracking))
 }
@@ -140,12 +142,17 @@ pub fn notice(workspace: &Workspace, input: &str) -> Result<Vec<Bypass>> {
     log_new(workspace, pushes, reason.as_ref())
 }
 
+fn marks(refs: &Refs) -> Vec<String> {
+    refs.tracking
+        .iter()
+        .map(|(name, tip)| Digest::of([name.as_str(), tip.as_str()]).short())
+        .collect()
+}
+
 /// Reads the reflogs of the refs that have moved since the last scan.
 pub fn scan_moved(workspace: &Workspace) -> Result<()> {
-    let mark =
-        |(name, tip): (&String, &ObjectId)| Digest::of([name.as_str(), tip.as_str()]).short();
     let tracking = &workspace.refs()?.tracking;
-    let now: Vec<_> = tracking.iter().map(mark).collect();
+    let now = marks(workspace.refs()?);
     let before: Vec<String> = workspace.cache.note(SCANNED).unwrap_or_default();
     if now != before {
         let before: HashSet<_> = before.iter().collect();

@@ -9,7 +9,7 @@ use super::exclude::{anchored, glob};
 use crate::checks::redact;
 use crate::error::Result;
 use crate::git::Objects;
-use crate::model::{Digest, Guide, ObjectId, RepoPath};
+use crate::model::{Digest, Guide, ObjectId, RepoPath, Side};
 
 /// Guidelines go with every call, so a longer file is cut here and says so.
 const LONGEST_GUIDE: usize = 40_000;
@@ -50,21 +50,24 @@ impl<'a> Trusted<'a> {
         }
         let above = self.holding(&at)?;
         let (mut guide, mut generated) = (above.guide.clone(), above.generated.clone());
+        let found =
+            self.commit.map(|commit| self.objects.entry(commit, &at)).transpose()?.flatten();
+        let tree = found.filter(|side| side.mode == Side::DIRECTORY).and_then(|side| side.blob);
+        let text = |name: &str| -> Result<Option<String>> {
+            let bytes =
+                tree.as_ref().map(|tree| self.objects.read(tree, &name.into())).transpose()?;
+            Ok(bytes.flatten().map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into()))
+        };
         for name in ["CLAUDE.md", "AGENTS.md"] {
-            if let Some(text) = self.text(&at.join(name))? {
+            if let Some(text) = text(name)? {
                 guide = Some(Arc::new(new_guide(at.join(name), &text)));
             }
         }
-        let attributes = self.text(&at.join(".gitattributes"))?.unwrap_or_default();
+        let attributes = text(".gitattributes")?.unwrap_or_default();
         generated.extend(attributes.lines().filter_map(|line| generated_rule(&at, line)));
         let directory = Arc::new(Directory { guide, generated });
         self.directories.insert(at, directory.clone());
         Ok(directory)
-    }
-
-    fn text(&self, path: &RepoPath) -> Result<Option<String>> {
-        let Some(commit) = self.commit else { return Ok(None) };
-        Ok(self.objects.read(commit, path)?.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into()))
     }
 }
 
