@@ -21,6 +21,10 @@ use super::{gated_repo, surroundings};
 const ONLY_LOOK: [&str; 9] =
     ["status", "diff", "log", "show", "fetch", "remote", "rev-parse", "ls-files", "push"];
 
+/// The usual ways to ask git for the current branch.
+const NAME_THE_BRANCH: [&str; 3] =
+    ["branch --show-current", "rev-parse --abbrev-ref HEAD", "symbolic-ref --short HEAD"];
+
 #[derive(Default)]
 pub struct Rehearsal {
     /// By the top of each working tree.
@@ -81,6 +85,7 @@ impl Rehearsal {
                 self.files_unknown |= !stage.add(&cx, git.args())?
             }
             None if ONLY_LOOK.contains(&git.subcommand()) => {}
+            None if NAME_THE_BRANCH.contains(&git.call.words.join(" ").as_str()) => {}
             Some((Operation::Merge, _)) | None => self.branches_unknown = true,
         }
         Ok(())
@@ -214,6 +219,9 @@ impl Stage {
     ) -> Result<Vec<(String, Option<String>)>> {
         let mut specs = options.operands.get(1..).unwrap_or_default().to_vec();
         specs.retain(|spec| spec != "tag");
+        for question in NAME_THE_BRANCH.map(|it| format!("$(git {it})")) {
+            specs.iter_mut().for_each(|spec| *spec = spec.replace(&question, branch));
+        }
         let wholesale = [("all", "refs/heads/*"), ("tags", "refs/tags/*"), ("mirror", "refs/**")];
         specs.extend(wholesale.iter().filter(|it| options.has(it.0)).map(|it| it.1.to_owned()));
         if specs.is_empty() {

@@ -14,6 +14,8 @@ use crate::context::Context;
 
 use super::wrappers::{self, Wrapped};
 
+/// Output that goes to a file counts as an invocation of this name, after the command's own.
+const WRITES: &str = ">";
 const MAX_DEPTH: usize = 8;
 /// The parser's time doubles with each bracket that is left open.
 const MAX_OPEN_BRACKETS: usize = 12;
@@ -54,6 +56,17 @@ fn parse(text: &str) -> Option<ast::Program> {
         _ => Some(open),
     })?;
     brush_parser::parse_tokens(&tokens, &options).ok()
+}
+
+fn writes_file(item: &Item) -> bool {
+    use ast::{IoFileRedirectKind as Kind, IoFileRedirectTarget::Filename, IoRedirect::*};
+    match item {
+        Item::IoRedirect(File(_, Kind::Read, _)) => false,
+        Item::IoRedirect(File(_, _, Filename(file)) | OutputAndError(file, _)) => {
+            !file.value.starts_with("/dev/")
+        }
+        _ => false,
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -136,11 +149,17 @@ impl Walk<'_> {
             self.item(item, &mut words, &mut input);
         }
         let assigned = assigned.iter().filter_map(|word| wrappers::assignment(word));
+        let cwd = self.state.cwd.clone();
         if words.is_empty() {
-            return assigned.for_each(|(name, value)| self.assign(name, value));
+            assigned.for_each(|(name, value)| self.assign(name, value));
+        } else {
+            let env = self.state.exported.clone().into_iter().chain(assigned).collect();
+            self.invoke(Invocation { words, env, cwd: cwd.clone() }, input.as_deref());
         }
-        let env = self.state.exported.clone().into_iter().chain(assigned).collect();
-        self.invoke(Invocation { words, env, cwd: self.state.cwd.clone() }, input.as_deref());
+        let prefix = command.prefix.iter().flat_map(|it| &it.0);
+        if prefix.chain(command.suffix.iter().flat_map(|it| &it.0)).any(writes_file) {
+            self.found.push(Invocation { words: vec![WRITES.into()], cwd, ..Default::default() });
+        }
     }
 
     fn item(&mut self, item: &Item, words: &mut Vec<String>, input: &mut Option<String>) {
@@ -175,7 +194,12 @@ impl Walk<'_> {
         *program = program.rsplit('/').next().unwrap_or_default().to_owned();
         let is_operand = |word: &&String| !word.starts_with('-') || *word == "-";
         let mut operands = call.words[1..].iter().filter(is_operand);
-        match call.words[0].as_str() {
+        let exports = call.words.iter().any(|word| word.starts_with('-') && word.contains('x'));
+        let program = match call.words[0].as_str() {
+            "declare" | "typeset" if exports => "export",
+            other => other,
+        };
+        match program {
             "cd" | "pushd" => self.change_directory(operands.next().map(String::as_str)),
             "popd" => self.change_directory(Some("-")),
             "export" => operands.for_each(|word| {
@@ -275,7 +299,9 @@ mod tests {
             ("A=1 a; B=2; b $B; export B; c", &["/r A=1 a", "/r b|2", "/r B=2 c"]),
             ("F='-x -y'; /bin/a $F \"$F\" $G", &["/r a|-x|-y|-x -y|$G"]),
             ("if a; then b; else c; fi; for i in 1; do d; done", &["/r a", "/r b", "/r c", "/r d"]),
-            ("a 20270102173000>log", &["/r a|20270102173000"]),
+            ("a 20270102173000>log", &["/r a|20270102173000", "/r >"]),
+            ("a <in >/dev/null 2>&1; >out", &["/r a", "/r >"]),
+            ("declare -gx A=1; a", &["/r A=1 a"]),
             ("u=$(a `b`)", &["/r b", "/r a|`b`"]),
             ("env -u X -C x A=1 timeout -k 1 5 nice -n 3 a", &["/r/x A=1 a"]),
             ("A=1 bash -euo pipefail -lc 'cd x; a' && eval b c", &["/r/x A=1 a", "/r b|c"]),

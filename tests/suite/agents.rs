@@ -182,7 +182,13 @@ fn gemini_is_gated_on_what_its_command_would_push() {
     for push in ["origin feature", "-f origin +feature:main", "--all", "--tags", "origin tag v1"] {
         before(&s, "gemini", &format!("git push {push}")).says("deny").says("cart.py:1");
     }
-    for push in ["", "-u origin HEAD", "origin :feature", "-n origin feature"] {
+    for push in [
+        "",
+        "-u origin HEAD",
+        "origin :feature",
+        "-n origin feature",
+        "-u origin $(git branch --show-current)",
+    ] {
         assert_eq!(decision(&s, "gemini", &format!("git push {push}")), "", "{push}");
     }
 
@@ -190,6 +196,7 @@ fn gemini_is_gated_on_what_its_command_would_push() {
     s.write("tax.py", code("tax", 3));
     assert_eq!(decision(&s, "gemini", all_at_once), "");
     before(&s, "gemini", &format!("./generate && {all_at_once}")).says("by themselves");
+    before(&s, "gemini", &format!("cat >k.py <<E\nk = 1\nE\n{all_at_once}")).says("by themselves");
     before(&s, "gemini", &all_at_once.replace("Tax", &crate::support::token())).says("deny");
     s.write("tax.py", bug("rate"));
     before(&s, "gemini", all_at_once).says("tax.py:1");
