@@ -113,17 +113,14 @@ impl Site<'_> {
         branch: &str,
         push: Option<(&Destination, &PushedRef)>,
     ) -> Vec<Parent> {
+        let is_named = |each: &Published| {
+            self.trunks.names.is_match(each.branch)
+                || self.refs.default_of(each.remote) == Some(each.branch)
+        };
         let is_trunk = |each: &&Published| match push {
-            Some((to, _)) if to.name() == each.remote && to.is_trunk(each.branch) => true,
-            Some((to, _))
-                if to.name() != each.remote && self.trunks.bypassed.contains(each.tip) =>
-            {
-                false
-            }
-            _ => {
-                self.trunks.names.is_match(each.branch)
-                    || self.refs.default_of(each.remote) == Some(each.branch)
-            }
+            Some((to, _)) if to.name() == each.remote => to.is_trunk(each.branch) || is_named(each),
+            Some((to, _)) => is_named(each) && !self.brings_bypass(each.tip, published, to),
+            None => is_named(each),
         };
         // What goes straight to a trunk is judged against the trunk, whatever it was stacked on.
         let is_for_trunk = push.is_some_and(|(to, pushed)| {
@@ -147,6 +144,15 @@ impl Site<'_> {
             .into_iter()
             .map(|each| (format!("{}/{}", each.remote, each.branch), each.tip.clone()))
             .collect()
+    }
+
+    /// Whether `tip` holds a commit that went round the gate, and that the destination lacks.
+    fn brings_bypass(&self, tip: &ObjectId, published: &[Published], to: &Destination) -> bool {
+        let there = published.iter().filter(|each| each.remote == to.name()).map(|each| each.tip);
+        let bypassed = &self.trunks.bypassed;
+        let is_clear = |new: Vec<Commit>| new.iter().all(|commit| !bypassed.contains(&commit.id));
+        !bypassed.is_empty()
+            && !self.repo.walk(std::slice::from_ref(tip), there).is_ok_and(is_clear)
     }
 
     fn has_local_parent(&self, branch: &str) -> bool {

@@ -110,6 +110,12 @@ impl Repo {
         crate::model::Digest::of(self.config(&format!("remote.{remote}.url")))
     }
 
+    /// Whether pushes go to another address than the one that the tracking refs come from.
+    pub fn pushes_elsewhere(&self, remote: &str) -> bool {
+        let url = |key| self.config(&format!("remote.{remote}.{key}"));
+        url("pushurl").is_some_and(|push| Some(push) != url("url"))
+    }
+
     pub(super) fn is_partial(&self) -> bool {
         let promises =
             |remote: &String| self.config(&format!("remote.{remote}.promisor")).is_some();

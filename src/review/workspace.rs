@@ -155,7 +155,8 @@ impl Workspace {
         // Once the remote has the ref, an earlier push has been through this.
         let is_new_url = |then: &Installation| !then.urls.contains(&self.repo.url_id(place.0));
         let may_have_moved = pushed.iter().any(|each| each.old.is_none())
-            && self.installation.as_ref().is_some_and(is_new_url);
+            && (self.installation.as_ref().is_some_and(is_new_url)
+                || self.repo.pushes_elsewhere(place.0));
         let trunks = Trunks::new(&self.own_trunks()?)?;
         Destination::find(&Objects::open(&self.repo)?, self.refs()?, &trunks, place, may_have_moved)
     }

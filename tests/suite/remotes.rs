@@ -22,6 +22,20 @@ fn a_bypass_to_one_remotes_trunk_does_not_vouch_on_another() {
     s.commit("cart.py", bug("total"));
     s.with("MMR_BYPASS", "a trial").git(&["push", "staging", "HEAD:main"]);
     s.run(&["git", "push", "origin", "HEAD:main"]).exits(1).says("blocked");
+    s.commit("tax.py", code("tax", 2));
+    s.git(&["push", "staging", "HEAD:main"]);
+    s.run(&["git", "push", "origin", "HEAD:main"]).exits(1).says("cart.py:1");
+}
+
+#[test]
+fn what_was_fetched_from_one_address_is_not_published_at_the_push_address() {
+    let s = Sandbox::new();
+    s.at("").git(&["clone", "-q", "--bare", "remote.git", "public.git"]);
+    leak_and_remove(&s);
+    s.git(&["push", "-q", "origin", "HEAD:main"]);
+    s.git(&["config", "remote.origin.pushurl", "../public.git"]);
+    s.install(&[]);
+    s.run(&["git", "push", "origin", "feature"]).exits(1).says("client.py");
 }
 
 #[test]
