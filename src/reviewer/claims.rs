@@ -7,7 +7,7 @@ use crate::checks::redact;
 use crate::model::{Answer, Claim, Location, Ruling, Severity};
 
 /// What is assumed of a finding whose severity cannot be told: that it matters.
-const UNRATED: Severity = Severity::P1;
+pub const UNRATED: Severity = Severity::P1;
 
 /// Reads `P1`, `high` and `P1 (high)` alike.
 pub fn severity(text: &str) -> Option<Severity> {

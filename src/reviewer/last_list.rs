@@ -11,6 +11,10 @@ use super::json::{Piece, pieces};
 /// What the text has said so far: nothing, a list, or something that may have hidden findings.
 type Said = Result<Option<Value>, &'static str>;
 
+/// Keys under which a model may put its findings instead.
+const OTHER_LISTS: [&str; 6] =
+    ["issues", "problems", "bugs", "defects", "vulnerabilities", "comments"];
+
 /// The object that holds the last list of findings, with the list under `findings`.
 pub fn last_list(text: &str, prompt: &Prompt) -> Said {
     let echoes = Echoes::new(text, prompt);
@@ -49,6 +53,8 @@ pub fn last_list(text: &str, prompt: &Prompt) -> Said {
             };
         } else if repeats_key(raw) {
             said = Err("it gave `findings` twice in one object");
+        } else if is_clean(&value) && OTHER_LISTS.iter().any(|key| value[key][0].is_object()) {
+            said = Err("it wrote findings outside its empty list");
         } else if is_clean(&value) {
             // An empty list takes nothing back if it may be a figure of speech or a quote.
             let counts = match &said {

@@ -1,6 +1,6 @@
 //! Findings written as lines: `[CRITICAL] a.py:3 — text` from models, and linters' own formats.
 
-use super::claims::{location, severity};
+use super::claims::{UNRATED, location, severity};
 use super::echo::Prompt;
 use crate::checks::redact;
 use crate::config::LinePattern;
@@ -21,6 +21,8 @@ pub fn tagged(text: &str, prompt: &Prompt) -> Vec<Claim> {
                 _ => true,
             };
             claims.push(claim);
+        } else if let Some(claim) = loose_headline(line) {
+            claims.push(claim);
         } else if let (Some(claim), Some((label, said))) = (claims.last_mut(), line.split_once(':'))
         {
             let part = match label.trim_matches('*').to_ascii_lowercase().as_str() {
@@ -32,12 +34,30 @@ pub fn tagged(text: &str, prompt: &Prompt) -> Vec<Claim> {
             *part = redact(said.trim_start_matches('*').trim());
         }
     }
-    if sure { claims } else { Vec::new() }
+    let last =
+        text.trim_end().lines().next_back().unwrap_or_default().trim_start_matches(DECORATION);
+    let is_cut_off = last.starts_with('[') && !last.contains(']');
+    if sure && !is_cut_off { claims } else { Vec::new() }
 }
 
 fn headline(line: &str) -> Option<(&str, Claim)> {
     let (tag, rest) = line.strip_prefix('[')?.split_once(']')?;
-    let severity = severity(tag)?;
+    Some((tag, described(severity(tag)?, rest)?))
+}
+
+/// A finding among others that has a tag of its own, or no brackets. It has to name a line.
+fn loose_headline(line: &str) -> Option<Claim> {
+    let (rating, rest) = match line.strip_prefix('[') {
+        Some(tagged) => (UNRATED, tagged.split_once(']')?.1),
+        None => {
+            let (word, rest) = line.split_once(['*', ':', ' '])?;
+            (severity(word).filter(|&rating| rating != Severity::P3)?, rest)
+        }
+    };
+    described(rating, rest).filter(|claim| claim.location.line.is_some())
+}
+
+fn described(severity: Severity, rest: &str) -> Option<Claim> {
     let rest = rest.trim_start_matches(['*', ':', ' ', '\t']).trim_end();
     let cuts = ["—", " – ", " -- ", " - ", ": ", " "].into_iter().filter_map(|mark| {
         let (place, text) = rest.split_once(mark)?;
@@ -49,7 +69,7 @@ fn headline(line: &str) -> Option<(&str, Claim)> {
     let (place, text) =
         cuts.min_by_key(|(_, text)| rest.len() - text.len()).unwrap_or((Location::default(), rest));
     let text = text.trim_start_matches(['—', '–', '-', ' ']);
-    (!rest.is_empty()).then(|| (tag, Claim::new(severity, place, redact(text))))
+    (!rest.is_empty()).then(|| Claim::new(severity, place, redact(text)))
 }
 
 pub fn matched(text: &str, pattern: &LinePattern) -> Result<Vec<Claim>, String> {

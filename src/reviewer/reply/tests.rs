@@ -146,6 +146,17 @@ fn tagged_lines_are_findings() {
 }
 
 #[test]
+fn a_nit_or_an_empty_list_hides_no_finding_in_another_form() {
+    let nit = "[NIT] b.py:2 — Naming\n";
+    for (lead, rating) in [("**CRITICAL**", "P0"), ("CRITICAL:", "P0"), ("[SECURITY]", "P1")] {
+        let findings = found(&format!("{nit}{lead} a.py:1 — Injection"));
+        assert_eq!(findings[1], format!("{rating} a.py:1 Injection"));
+    }
+    assert!(reply(&format!("{nit}[CRITI")).is_err());
+    assert!(reply(&FOUND.replace("\"findings\"", "\"findings\":[],\"issues\"")).is_err());
+}
+
+#[test]
 fn an_unreadable_ruling_closes_nothing() {
     let text = json!({"approved": false, "findings": [], "answers": [
         {"id": "f1", "ruling": "Refuted", "reason": "Checked above."}, {"id": 2, "ruling": "hmm"},
