@@ -185,6 +185,11 @@ impl Wiring<'_> {
                 self.note_committed(&file);
             } else if !scripts::is_shim(&script) {
                 self.plan.write(&file, preamble::removed(&script))?;
+            } else if !present(&directory.kept) && self.repo.tracks(&file)? {
+                let name = shown(self.repo, &file);
+                self.plan.notes.push(format!(
+                    "The project's own {name} was deleted from where we had put it: bring it back with `git restore`."
+                ));
             }
         }
         if stays { Ok(()) } else { directory.unwire_all(self.plan) }

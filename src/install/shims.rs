@@ -85,7 +85,29 @@ impl HooksDir {
             }
             plan.rename(&slot, &kept)?;
         }
-        plan.write_program(&slot, hook.shim(&from_sibling(&self.kept)))
+        self.keep_additions(hook, &slot, plan)?;
+        plan.write_program(&slot, self.shim(hook))
+    }
+
+    fn shim(&self, hook: Hook) -> String {
+        hook.shim(&from_sibling(&self.kept))
+    }
+
+    /// People and installers append to a hook file, and our shim is about to be replaced.
+    fn keep_additions(&self, hook: Hook, file: &Path, plan: &mut Plan) -> Result<()> {
+        let script = fs::read(file).unwrap_or_default();
+        let added = script.strip_prefix(self.shim(hook).as_bytes()).unwrap_or_default();
+        let mut spares = (1..).map(|n| self.renamed(hook, &format!(".added-{n}")));
+        let Some(spare) = spares.find(|it| !present(it)).filter(|_| !added.trim().is_empty())
+        else {
+            return Ok(());
+        };
+        plan.notes.push(format!(
+            "The lines that were added to our {} hook are now in {}. They do not run there.",
+            hook.name(),
+            spare.display()
+        ));
+        plan.write(&spare, added)
     }
 
     /// Links the directory's other files in beside the displaced hooks.
@@ -106,7 +128,10 @@ impl HooksDir {
     pub fn unwire(&self, hook: Hook, plan: &mut Plan) -> Result<()> {
         let places = ["", LEGACY, OLD].map(|suffix| self.renamed(hook, suffix));
         let ours: Vec<_> = places.into_iter().filter(|it| owner(it) == Owner::Us).collect();
-        ours.iter().try_for_each(|shim| plan.remove(shim))?;
+        for shim in &ours {
+            self.keep_additions(hook, shim, plan)?;
+            plan.remove(shim)?;
+        }
 
         let kept = self.kept.join(hook.name());
         let free = iter::once(self.slot(hook)).filter(|slot| !present(slot));

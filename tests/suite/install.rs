@@ -290,3 +290,13 @@ fn it_shows_what_it_approves_and_what_is_lying_around() {
     s.install(&[]).says("Approved").says("make check").says("each change: notes.txt");
     s.push_passes();
 }
+
+#[test]
+fn lines_added_to_a_shim_outlive_it() {
+    let s = Sandbox::installed();
+    for (n, command) in [(1, "install"), (2, "uninstall")] {
+        s.run(&["sh", "-c", "echo make lint >>.git/hooks/pre-push"]).exits(0);
+        s.tool(&[command]).exits(0).says("lines that were added");
+        assert_eq!(s.read(format!(".git/hooks/pre-push.added-{n}")), "make lint\n");
+    }
+}
