@@ -8,6 +8,7 @@ mod split;
 mod stories;
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use crate::candidate::{AUDIT_REPORT, Input};
 use crate::error::{Error, OnFile, Result};
@@ -135,7 +136,8 @@ pub fn review(
     Ok(Audited { reviewed, stories })
 }
 
-pub fn write_report(workspace: &Workspace, audited: &Audited) -> Result<()> {
+/// If the file held anything but our last report, returns where that has been put.
+pub fn write_report(workspace: &Workspace, audited: &Audited) -> Result<Option<PathBuf>> {
     let (root, file) = (&workspace.repo.root, workspace.repo.file(&AUDIT_REPORT.into()));
     let leads_to = file.ancestors().skip(1).find_map(|directory| directory.canonicalize().ok());
     if !leads_to.is_some_and(|real| real.starts_with(root) && !real.starts_with(root.join(".git")))
@@ -147,5 +149,19 @@ pub fn write_report(workspace: &Workspace, audited: &Audited) -> Result<()> {
     }
     let text = as_markdown(&audited.reviewed.report, &audited.stories);
     let text = format!("{}\n", text.trim_end());
-    crate::unix::write_atomically(&file, text.as_bytes(), 0o644).on("write", &file)
+    let key = format!("audit report in {}", root.display());
+    let ours: Option<String> = workspace.cache.note(&key);
+    let theirs = std::fs::read(&file).ok();
+    let theirs = theirs.filter(|old| ours.as_ref().is_none_or(|ours| ours.as_bytes() != old));
+    let keep = |old: Vec<u8>| {
+        let copy = workspace
+            .repo
+            .state_dir()
+            .join(format!("report-{}.md", audited.reviewed.report.job_id));
+        crate::unix::write_atomically(&copy, &old, 0o600).on("write", &copy).map(|()| copy)
+    };
+    let copy = theirs.map(keep).transpose()?;
+    crate::unix::write_atomically(&file, text.as_bytes(), 0o644).on("write", &file)?;
+    workspace.cache.set_note(&key, &text);
+    Ok(copy)
 }

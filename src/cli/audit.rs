@@ -61,7 +61,14 @@ pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
     let was_read = report.count_files(FileStatus::Unread) == 0
         || report.files.iter().any(|file| !file.read_by.is_empty());
     match was_read.then(|| audit::write_report(&workspace, &audited)) {
-        Some(Ok(())) => ui.note(format!("mmr-hooks: wrote {}", crate::candidate::AUDIT_REPORT)),
+        Some(Ok(copy)) => {
+            let copy = copy.map(|copy| format!("; what it held is in {}", copy.display()));
+            ui.note(format!(
+                "mmr-hooks: wrote {}{}",
+                crate::candidate::AUDIT_REPORT,
+                copy.unwrap_or_default()
+            ));
+        }
         Some(Err(error)) => ui.warn(format!("{}; {}", error.message, error.hint)),
         None => {}
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::copies::Stamp;
 use super::trail::{Commits, Edit, Edits, Trail};
+use crate::candidate::secrets_in;
 use crate::error::Result;
 use crate::git::Objects;
 use crate::model::{Declined, Finding, ObjectId, RepoPath, Side};
@@ -13,6 +14,8 @@ pub struct Committed {
     pub commit: Option<ObjectId>,
     /// Files whose fix cannot be parted from the user's uncommitted work in them.
     pub left: Vec<RepoPath>,
+    /// Nothing was committed, since history would keep the secret that the fixer wrote.
+    pub holds_secret: bool,
 }
 
 pub fn commit(trail: &mut Trail, edits: &Edits, message: &str) -> Result<Committed> {
@@ -32,15 +35,18 @@ pub fn commit(trail: &mut Trail, edits: &Edits, message: &str) -> Result<Committ
         }
     }
     if in_commit.is_empty() {
-        return Ok(Committed { commit: None, left });
+        return Ok(Committed { left, ..Committed::default() });
     }
     let commit = repo.commit_entries(&head, &in_commit, message)?;
+    if !secrets_in(&objects, &commit, std::slice::from_ref(&head), "the fix")?.is_empty() {
+        return Ok(Committed { commit: None, left, holds_secret: true });
+    }
     let in_index: Vec<_> =
         staged.iter().map(|(path, (_, after))| (path.clone(), after.clone())).collect();
     let (branch, from, to) = (repo.head()?.name().to_owned(), head.clone(), commit.clone());
     trail.note_commit(Commits { branch, from, to, is_mixed: false, staged })?;
     repo.move_head(&head, &commit, &in_index, "mmr-hooks fix")?;
-    Ok(Committed { commit: Some(commit), left })
+    Ok(Committed { commit: Some(commit), left, holds_secret: false })
 }
 
 enum Applied {

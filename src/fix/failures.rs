@@ -24,7 +24,12 @@ static NAMED: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Any other line that may tell of a failure.
 static SUSPECT: LazyLock<Regex> = LazyLock::new(|| {
-    any_of(&[r"\b(FAILURE|ERROR)\b", r"^(error\b|[0-9]+\) )", r"(?i:\bfail(s|ed|ing)?\b)"])
+    any_of(&[
+        r"\b(FAILURE|ERROR)\b",
+        r"^(error\b|[0-9]+\) )",
+        r"(?i:\bfail(s|ed|ing)?\b)",
+        r"(:| -|^[0-9]+:[0-9]+) +(fatal )?error\b", // compilers, type checkers, linters
+    ])
 });
 
 /// Totals, and tests that pass whatever their names say.
@@ -43,7 +48,7 @@ static NOISE: LazyLock<Regex> = LazyLock::new(|| {
     any_of(&[
         r"\b[0-9]+(\.[0-9]+)? ?(ms|s|sec|seconds)\b",
         r"0x[0-9a-f]+|:[0-9]+|\b(line|ok) [0-9]+",
-        r"\[ *[0-9]+%\]|\([0-9]+\)|^[0-9]+\)|^\[[0-9/ ]+\]",
+        r"\[ *[0-9]+%\]|\([0-9]+(,[0-9]+)?\)|^[0-9]+:[0-9]+|^[0-9]+\)|^\[[0-9/ ]+\]",
     ])
 });
 
@@ -126,7 +131,12 @@ mod tests {
     #[test]
     fn another_failure_is_new_however_much_it_looks_like_the_old() {
         let old = "FAILED t.py::case[a:1]\n";
-        for new in ["FAILED t.py::case[a:2]", "FAILED t.py::jobs - Error: 3 failed"] {
+        for new in [
+            "a.ts(3,7): error TS2322: No.",
+            "a.py:3: error: No.",
+            "FAILED t.py::case[a:2]",
+            "FAILED t.py::jobs - Error: 3 failed",
+        ] {
             assert_eq!(new_in(&format!("{old}{new}"), old), [new]);
         }
         assert_eq!(new_in("expected 3", "expected 2"), ["expected 3"]);

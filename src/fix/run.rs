@@ -1,5 +1,7 @@
 //! The loop. A round is a review and, if it finds something, a fix.
 
+use std::collections::HashSet;
+
 use super::editor::{Edited, Editor};
 use super::stops::{History, Stop};
 use super::test_command::{Tested, Tests};
@@ -11,7 +13,7 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::github::feedback;
 use crate::model::{ChannelStatus, Declined, Finding, FixRun, ObjectId, Redacted, Report, Round};
-use crate::model::{StopReason, Usage, Verdict, counted, listed};
+use crate::model::{RepoPath, StopReason, Usage, Verdict, counted, listed};
 use crate::review::{Event, Objection, Progress, Reviewed, Workspace};
 
 pub struct Fixed {
@@ -84,6 +86,23 @@ pub fn run(cx: &Context, request: &FixRequest, progress: &mut dyn Progress) -> R
 
 fn is_degraded(report: &Report) -> bool {
     report.per_channel.values().any(|channel| matches!(channel.status, ChannelStatus::Failed(_)))
+}
+
+/// The findings whose files the fixer's edits have put out of the reviewers' sight.
+fn now_ignored<'f>(
+    workspace: &Workspace,
+    edits: &Edits,
+    findings: &[&'f Finding],
+) -> Result<Vec<&'f Finding>> {
+    if !edits.keys().any(|path| path.as_bytes().ends_with(b".gitignore")) {
+        return Ok(Vec::new());
+    }
+    let ignored: HashSet<_> = workspace.repo.ignored_paths()?.into_iter().collect();
+    let is_hidden = |finding: &&Finding| {
+        std::iter::successors(finding.claim().location.path.clone(), RepoPath::parent)
+            .any(|path| ignored.contains(&path))
+    };
+    Ok(findings.iter().copied().filter(is_hidden).collect())
 }
 
 impl Loop<'_> {
@@ -182,6 +201,11 @@ impl Loop<'_> {
             let what = format!("the fixer changed nothing for {what}");
             return Ok(Some(Stop::over(StopReason::Stagnation, &what, &findings)));
         }
+        let hidden = now_ignored(workspace, &edits, &findings)?;
+        if !hidden.is_empty() {
+            let what = "the fixer made git ignore a file, so no review can confirm a fix in it";
+            return Ok(Some(Stop::over(StopReason::NeedsUserDecision, what, &hidden)));
+        }
         self.rounds[round - 1].commit =
             self.commit(&edits, &commit::message(round, &findings, &declined))?;
         self.put_away(workspace, &threads, &declined)?;
@@ -236,12 +260,15 @@ impl Loop<'_> {
             let why = "Not committed, since the fix is bound up with your uncommitted work";
             self.notes.push(format!("{why}: {}", listed(&committed.left, 10)));
         }
+        if committed.holds_secret {
+            self.notes.push("Not committed, since the fixer wrote a secret.".to_owned());
+        }
         Ok(committed.commit)
     }
 
     fn finish(mut self, stop: Stop) -> FixRun {
         self.editor.trail.tidy();
-        let mut said = std::collections::HashSet::new();
+        let mut said = HashSet::new();
         self.notes.retain(|note| said.insert(note.clone()));
         FixRun {
             stop_reason: stop.reason,

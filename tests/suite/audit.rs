@@ -36,7 +36,7 @@ fn the_whole_tracked_tree_is_read_once_and_then_only_what_changed() {
     s.tool(&["audit"]).exits(0).says("about 0 calls");
     assert_eq!(s.calls().len(), 2);
     s.write("tax.py", code("tax", 3) + &bug("rate"));
-    s.tool(&["audit"]).exits(2).says("tax.py:4").says("mmr-hooks fix --audit");
+    s.tool(&["audit"]).exits(2).says("tax.py:4").says("then audit again");
     assert!(!s.sent_since(2).contains("cart_value"));
     assert!(s.read(REPORT).contains("blocked") && s.read(REPORT).contains("tax.py:4"));
 }
@@ -123,7 +123,7 @@ fn its_findings_can_be_fixed_and_do_not_block_other_work() {
     s.take_from_main("cart.py", code("cart", 3) + &bug("total"));
     s.commit("docs/user-stories.md", STORIES);
     fixer(&s, &[MEND]);
-    audit(&s, &[], 2);
+    s.tool(&["audit"]).exits(2).says("mmr-hooks fix --audit");
     s.tool(&["review"]).exits(0);
     assert_eq!(stops(&s, &["--audit"], "converged")["changed_files"], json!(["cart.py"]));
     s.tool(&["audit"]).exits(0).says("about 0 calls");
@@ -142,4 +142,13 @@ fn a_storys_finding_can_be_disputed_or_acknowledged() {
         s.tool(&[verb, key.as_str().unwrap(), "--reason", "It is summed elsewhere."]).exits(0);
         audit(&s, &["--spec", "stories.md"], 0);
     }
+}
+
+#[test]
+fn a_report_that_someone_has_written_in_is_kept() {
+    let s = shop();
+    s.write(REPORT, "My notes\n");
+    s.tool(&["audit"]).says("what it held is in");
+    s.tool(&["audit"]).never_says("what it held");
+    assert_eq!(s.run(&["sh", "-c", "cat .git/mmr/report-*.md"]).stdout, "My notes\n");
 }

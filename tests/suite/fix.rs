@@ -309,3 +309,11 @@ fn implement_writes_the_change_first() {
     s.tool(&["fix", "--undo"]).exits(0);
     assert_eq!(s.git(&["log", "main.."]).stdout + &s.git(&["status", "-s"]).stdout, "");
 }
+
+#[test]
+fn ignoring_a_file_does_not_fix_it() {
+    let s = Sandbox::new();
+    s.write("new/cart.py", bug("total"));
+    fixer(&s, &["echo new >.gitignore"]);
+    s.tool(&["fix"]).exits(3).says("made git ignore a file");
+}

@@ -120,3 +120,13 @@ fn an_undo_that_was_refused_takes_the_commits_back_on_a_second_try() {
     s.tool(&["fix", "--undo"]).exits(0);
     assert_eq!(s.git(&["rev-parse", "HEAD"]).stdout + &s.git(&["status", "-s"]).stdout, head);
 }
+
+#[test]
+fn a_secret_that_the_fixer_writes_is_not_committed() {
+    let s = broken();
+    let before = s.git(&["rev-parse", "HEAD"]).stdout;
+    let key = writes("key.py", &format!("key = '{}'\n", crate::support::token()));
+    fixer(&s, &[format!("{MEND}{key}")]);
+    s.tool(&["fix", "--commit"]).says("the fixer wrote a secret").says("key.py:1");
+    assert_eq!(s.git(&["rev-parse", "HEAD"]).stdout, before);
+}
