@@ -1,5 +1,7 @@
 //! One changed file: its patch or the reason that it has none, and what the checks find in it.
 
+use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::content::{self, Loaded, load, scan_bytes};
@@ -44,6 +46,7 @@ pub struct Examiner<'a> {
     is_accepted: &'a dyn Fn(Digest) -> bool,
     /// Whether those files need not even be checked, since nothing is being delivered.
     may_skim: bool,
+    paths_read: OnceCell<HashSet<String>>,
 }
 
 /// Names a change by its paths, modes and blobs.
@@ -68,6 +71,7 @@ impl<'a> Examiner<'a> {
             spare_room: LEAST_ROOM,
             is_accepted,
             may_skim: delivery.branch == AUDIT_BRANCH,
+            paths_read: OnceCell::new(),
         })
     }
 
@@ -87,7 +91,8 @@ impl<'a> Examiner<'a> {
             .unwrap_or(0);
         let is_past_room =
             if in_scope { self.may_skim && size as u64 > self.room } else { self.spare_room == 0 };
-        if is_past_room && !self.cache.has_read_a_version_of(&path) {
+        let paths_read = || self.paths_read.get_or_init(|| self.cache.paths_read());
+        if is_past_room && !paths_read().contains(&path.to_string()) {
             return Ok(excluded.unwrap_or_else(|| far_over_the_limit(size as u64, id)).into());
         }
         let may_keep = size >= WORTH_KEEPING && excluded.is_none() && !is_setting(&path);

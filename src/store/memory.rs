@@ -107,9 +107,9 @@ impl Cache {
         })
     }
 
-    pub fn has_read_a_version_of(&self, path: &crate::model::RepoPath) -> bool {
-        let query = "SELECT 1 FROM patch JOIN reading ON reading.patch = patch.id WHERE path = ?1";
-        self.read(|db| db.prepare_cached(query)?.exists([path.to_string()]))
+    pub fn paths_read(&self) -> std::collections::HashSet<String> {
+        let query = "SELECT DISTINCT path FROM patch JOIN reading ON reading.patch = patch.id";
+        self.read(|db| db.prepare(query)?.query_map([], |row| row.get(0))?.collect())
     }
 
     /// One reply. A reading is never kept without the opinions that came with it.
