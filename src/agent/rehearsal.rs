@@ -8,13 +8,15 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::Stdio;
 
+use crate::config::CommitMode;
 use crate::context::Context;
 use crate::error::{Error, OnFile, Result};
 use crate::git::{Git, Repo};
+use crate::review::Workspace;
 
 use super::intent::{GitCall, Operation};
 use super::options::{Grammar, Parsed};
-use super::shell::Invocation;
+use super::shell::{Invocation, WRITES};
 use super::{gated_repo, surroundings};
 
 /// Git commands that leave the branches, the index and the files as they are.
@@ -25,12 +27,19 @@ const ONLY_LOOK: [&str; 9] =
 const NAME_THE_BRANCH: [&str; 3] =
     ["branch --show-current", "rev-parse --abbrev-ref HEAD", "symbolic-ref --short HEAD"];
 
+/// Programs that are run to change files, where others, such as a test runner, only might.
+const EDITORS: [&str; 6] = [WRITES, "tee", "sed", "patch", "cp", "mv"];
+
 #[derive(Default)]
 pub struct Rehearsal {
     /// By the top of each working tree.
     stages: BTreeMap<PathBuf, Stage>,
     /// Some program has run that may have edited files.
     files_unknown: bool,
+    /// One of the `EDITORS` has run.
+    files_edited: bool,
+    /// And what it wrote may be staged.
+    edits_staged: bool,
     /// What the branches hold can no longer be told in advance.
     branches_unknown: bool,
 }
@@ -51,8 +60,11 @@ impl Rehearsal {
         for call in &calls[..needed] {
             match GitCall::of(call) {
                 Some(git) => self.play_git(cx, &git).map_err(|it| format!("{it}\n{}", it.hint))?,
-                // `cat` is how agents pass a long commit message.
-                None => self.files_unknown |= call.words != ["cat"],
+                None => {
+                    // `cat` is how agents pass a long commit message.
+                    self.files_unknown |= call.words != ["cat"];
+                    self.files_edited |= EDITORS.contains(&call.words[0].as_str());
+                }
             }
         }
         Ok(())
@@ -72,6 +84,13 @@ impl Rehearsal {
         match git.delivery() {
             Some((Operation::Commit, options)) => {
                 self.branches_unknown |= self.files_unknown;
+                self.edits_staged |= self.files_edited && stages_too(&options);
+                if self.edits_staged && checks_commits(&cx)? {
+                    return Err(Error::new(
+                        "The review has to read what is committed, and this command would write it first.",
+                        "Run the commands that write files by themselves, and then the rest.",
+                    ));
+                }
                 stage.commit(&cx, &options)?;
             }
             Some((Operation::Push, _)) if self.branches_unknown => {
@@ -82,7 +101,8 @@ impl Rehearsal {
             }
             Some((Operation::Push, options)) => stage.push(&cx, &options)?,
             None if git.subcommand() == "add" => {
-                self.files_unknown |= !stage.add(&cx, git.args())?
+                self.edits_staged |= self.files_edited;
+                self.files_unknown |= !stage.add(&cx, git.args())?;
             }
             None if ONLY_LOOK.contains(&git.subcommand()) => {}
             None if NAME_THE_BRANCH.contains(&git.call.words.join(" ").as_str()) => {}
@@ -90,6 +110,15 @@ impl Rehearsal {
         }
         Ok(())
     }
+}
+
+fn stages_too(commit: &Parsed) -> bool {
+    commit.has("all") || !commit.operands.is_empty()
+}
+
+fn checks_commits(cx: &Context) -> Result<bool> {
+    Ok(cx.var("MMR_BYPASS").is_none()
+        && Workspace::open(cx)?.config_in_force()?.hooks.commit != CommitMode::Off)
 }
 
 /// What git's later hooks would have done, once the command has run.
@@ -149,7 +178,7 @@ impl Stage {
     }
 
     fn commit(&mut self, cx: &Context, options: &Parsed) -> Result<()> {
-        if options.has("all") || !options.operands.is_empty() {
+        if stages_too(options) {
             self.git(cx, &["add", "--update", "--"]).args(&options.operands).output()?;
         }
         let mut hooked = cx.clone();

@@ -15,7 +15,7 @@ use crate::context::Context;
 use super::wrappers::{self, Wrapped};
 
 /// Output that goes to a file counts as an invocation of this name, after the command's own.
-const WRITES: &str = ">";
+pub const WRITES: &str = ">";
 const MAX_DEPTH: usize = 8;
 /// The parser's time doubles with each bracket that is left open.
 const MAX_OPEN_BRACKETS: usize = 12;

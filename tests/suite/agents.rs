@@ -203,6 +203,22 @@ fn gemini_is_gated_on_what_its_command_would_push() {
 }
 
 #[test]
+fn gemini_cannot_write_a_file_and_commit_it_unread() {
+    let s = installed();
+    for write in [
+        "cat >k.py <<E\nk = 1\nE\ngit add k.py && git commit -m K",
+        "sed -i 1d app.py; git commit -am K",
+    ] {
+        before(&s, "gemini", write).says("deny").says("by themselves");
+    }
+    s.stage("tax.py", code("tax", 3));
+    for safe in ["npm test && git commit -am Tax", "echo Tax >../message; git commit -F ../message"]
+    {
+        assert_eq!(decision(&s, "gemini", safe), "", "{safe}");
+    }
+}
+
+#[test]
 fn geminis_deliveries_are_logged_as_bypasses_only_when_they_are() {
     let s = installed();
     let run = |command: &str| {
