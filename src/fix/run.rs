@@ -113,8 +113,14 @@ impl Loop<'_> {
         loop {
             // A commit moves HEAD, so each round looks at the repository anew.
             let workspace = Workspace::open(cx)?;
-            let last = self.review(&workspace)?;
-            let stop = match self.assess(&workspace, &last.report) {
+            let mut last = self.review(&workspace)?;
+            let was_failing = !std::mem::take(&mut self.tested).new.is_empty();
+            let is_clean = last.report.verdict == Verdict::Pass && self.threads.is_empty();
+            if is_clean && self.test(&workspace)? {
+                last = self.review(&Workspace::open(cx)?)?;
+            }
+            let tests_mended = is_clean && was_failing && self.tested.new.is_empty();
+            let stop = match self.assess(&last.report, tests_mended) {
                 None => self.mend(&workspace, &last.report)?,
                 stop => stop,
             };
@@ -160,16 +166,23 @@ impl Loop<'_> {
         Ok(reviewed)
     }
 
-    /// Counts the round, runs the tests if it is clean, and says whether the loop ends here.
-    fn assess(&mut self, workspace: &Workspace, report: &Report) -> Option<Stop> {
-        let mut fixed = self.history.closes(report);
-        let is_clean = report.verdict == Verdict::Pass && self.threads.is_empty();
-        let was_failing = !std::mem::take(&mut self.tested).new.is_empty();
-        if let Some(tests) = self.tests.as_mut().filter(|_| is_clean) {
-            self.tested = tests.run(&workspace.repo, self.progress);
-            self.notes.extend(self.tested.note.take());
-            fixed += usize::from(was_failing && self.tested.new.is_empty());
-        }
+    /// Runs the tests. Returns whether they passed and edited files, as formatters and snapshot
+    /// tests do, so that the last review is no longer of this code.
+    fn test(&mut self, workspace: &Workspace) -> Result<bool> {
+        let Some(tests) = &mut self.tests else { return Ok(false) };
+        let content = || {
+            let prepared = self.request.prepare_change(workspace);
+            prepared.map(|prepared| prepared.candidates[0].content_id())
+        };
+        let before = content()?;
+        self.tested = tests.run(&workspace.repo, self.progress);
+        self.notes.extend(self.tested.note.take());
+        Ok(self.tested.new.is_empty() && content()? != before)
+    }
+
+    /// Counts the round, and says whether the loop ends here.
+    fn assess(&mut self, report: &Report, tests_mended: bool) -> Option<Stop> {
+        let fixed = self.history.closes(report) + usize::from(tests_mended);
         if let Some(previous) = self.rounds.last_mut() {
             previous.fixed = fixed;
         }

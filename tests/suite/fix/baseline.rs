@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::{because, fixer_with, prompt, rounds, stops};
-use crate::support::Sandbox;
+use super::{because, fixer_with, prompt, rounds, stops, writes};
+use crate::support::{Sandbox, bug};
 
 /// Each line of `failing` is a test that fails.
 const TESTS: &str = "sed 's/^/FAILED t.py::/' failing; [ ! -s failing ]";
@@ -67,4 +67,14 @@ fn a_projects_command_does_not_run_until_it_is_approved() {
     s.tool(&["trust"]).exits(0);
     stops(&s, &[], "converged");
     assert!(s.root.join("home/ran").exists());
+}
+
+#[test]
+fn what_the_tests_write_is_reviewed_before_the_loop_converges() {
+    let s = failing("", "", "echo stamp_$$ = 1 >>cart.py", &[]);
+    assert_eq!(rounds(&stops(&s, &[], "converged")), [(0, 0)]);
+    assert!(s.sent().contains("+stamp_"));
+
+    let s = failing("", "", &writes("tax.py", &bug("rate")), &[]);
+    because(&stops(&s, &[], "stagnation"), "tax.py:1");
 }
