@@ -6,6 +6,7 @@ use crate::git::Repo;
 use crate::install::{self, Request, Setup, Size};
 use crate::model::{counted, listed};
 
+use super::ui::Format;
 use super::{Outcome, Ui};
 
 /// Put the review in front of git commit and git push in this clone
@@ -32,6 +33,9 @@ pub struct Args {
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
 }
 
 pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
@@ -55,28 +59,30 @@ pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
         setup = Setup::plan(cx, &repo, &request)?;
     }
 
-    if args.dry_run {
-        setup.plan.describe(&repo).iter().for_each(|step| ui.say(format!("would {step}")));
+    let changes = setup.plan.describe(&repo);
+    let mut lines = if args.dry_run {
+        changes.iter().map(|step| format!("would {step}")).collect()
     } else {
         setup.apply(&repo)?;
-        ui.say(format!("Installed in {}.", repo.root.display()));
+        vec![format!("Installed in {}.", repo.root.display())]
+    };
+    lines.push(format!("  Panel:   {}", panel(&setup.config)));
+    lines.push(format!("  Commits: {}", commits(&setup.config)));
+    lines.push("  Pushes:  wait for the review".to_owned());
+    let agents: Vec<_> = setup.agents.iter().map(|agent| agent.name()).collect();
+    if !agents.is_empty() {
+        lines.push(format!("  Agents:  {}", agents.join(", ")));
     }
-    ui.say(format!("  Panel:   {}", panel(&setup.config)));
-    ui.say(format!("  Commits: {}", commits(&setup.config)));
-    ui.say("  Pushes:  wait for the review");
-    if !setup.agents.is_empty() {
-        let names: Vec<_> = setup.agents.iter().map(|agent| agent.name()).collect();
-        ui.say(format!("  Agents:  {}", names.join(", ")));
-    }
-    setup.plan.notes.iter().for_each(|note| ui.say(note));
+    lines.extend(setup.plan.notes.clone());
     let approved = setup.approval.describe();
     if !approved.is_empty() {
         let verb = if args.dry_run { "would approve" } else { "Approved" };
-        ui.say(format!("{verb}:\n  {}", approved.join("\n  ")));
+        lines.push(format!("{verb}:\n  {}", approved.join("\n  ")));
     }
     // The hooks are in by now, so a failure to list these is no failure to install.
-    if let Some(untracked) = repo.untracked().ok().filter(|it| !it.is_empty()) {
-        ui.say(format!(
+    let untracked = repo.untracked().unwrap_or_default();
+    if !untracked.is_empty() {
+        lines.push(format!(
             "{} will be reviewed with each change: {}\n\
              To keep one from the reviewers, add it to .gitignore or .git/info/exclude.",
             counted(untracked.len(), "untracked file"),
@@ -84,8 +90,20 @@ pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
         ));
     }
     if setup.is_first {
-        ui.say(format!("For a reminder after `gh pr create`, {}", super::shell_init::advice(cx)));
+        let advice = super::shell_init::advice(cx);
+        lines.push(format!("For a reminder after `gh pr create`, {advice}"));
     }
+    let result = serde_json::json!({
+        "applied": !args.dry_run,
+        "changes": changes,
+        "notes": setup.plan.notes,
+        "panel": names(&setup.config),
+        "commit": setup.config.hooks.commit,
+        "agents": agents,
+        "approved": approved,
+        "untracked": untracked,
+    });
+    args.format.show(ui, &lines.join("\n"), &result);
     setup.config.warnings.iter().for_each(|warning| ui.warn(warning));
     for name in &setup.missing {
         ui.warn(format!("reviewer `{name}` is not on PATH; run `mmr-hooks doctor`"));
@@ -93,8 +111,12 @@ pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
     Ok(Outcome::Done)
 }
 
+fn names(config: &Config) -> Vec<&str> {
+    config.panel().iter().map(|channel| channel.name.as_str()).collect()
+}
+
 fn panel(config: &Config) -> String {
-    let names: Vec<_> = config.panel().iter().map(|channel| channel.name.as_str()).collect();
+    let names = names(config);
     let widen = "`mmr-hooks install --full` chooses again";
     match config.floor {
         _ if config.review.engine.is_some() => "the command in review.engine".to_owned(),

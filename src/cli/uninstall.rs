@@ -3,6 +3,7 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::install;
 
+use super::ui::Format;
 use super::{Outcome, Ui};
 
 /// Remove the hooks from this clone, and put back those that were there before
@@ -11,23 +12,27 @@ pub struct Args {
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
 }
 
 pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
     let repo = Repo::discover(cx)?;
     let plan = install::plan_removal(&repo)?;
-    let steps = plan.describe(&repo);
-    if steps.is_empty() && !install::is_installed(&repo) {
-        ui.say("mmr-hooks is not installed in this clone.");
-        return Ok(Outcome::Done);
-    }
-    if args.dry_run {
-        steps.iter().for_each(|step| ui.say(format!("would {step}")));
+    let changes = plan.describe(&repo);
+    let mut lines = if changes.is_empty() && !install::is_installed(&repo) {
+        vec!["mmr-hooks is not installed in this clone.".to_owned()]
+    } else if args.dry_run {
+        changes.iter().map(|step| format!("would {step}")).collect()
     } else {
         install::remove(&repo, &plan)?;
         let kept = repo.state_dir();
-        ui.say(format!("Uninstalled. The journal and settings stay in {}.", kept.display()));
-    }
-    plan.notes.iter().for_each(|note| ui.say(note));
+        vec![format!("Uninstalled. The journal and settings stay in {}.", kept.display())]
+    };
+    lines.extend(plan.notes.clone());
+    let result =
+        serde_json::json!({"applied": !args.dry_run, "changes": changes, "notes": plan.notes});
+    args.format.show(ui, &lines.join("\n"), &result);
     Ok(Outcome::Done)
 }
