@@ -13,6 +13,10 @@ prepare-commit-msg | post-commit)
     *) [ -n "${GIT_AUTHOR_DATE-}" ] || exit 0 ;;
     esac
     ;;
+post-checkout)
+    # A new worktree comes from no commit.
+    case $1 in *[!0]*) exit 0 ;; esac
+    ;;
 reference-transaction)
     [ "$1" = committed ] || exit 0
     # A push moves a remote-tracking ref from zeros to a commit.
@@ -55,7 +59,7 @@ prepare-commit-msg)
     "$mmr_program" hook "$mmr_hook" "$@"
     [ $? != 1 ] || exit 1
     ;;
-post-commit) "$mmr_program" hook "$mmr_hook" "$@" ;;
+post-commit | post-checkout) "$mmr_program" hook "$mmr_hook" ;;
 reference-transaction)
     {
         printf '%s\n' "$mmr_old $mmr_new $mmr_ref"

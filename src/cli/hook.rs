@@ -33,6 +33,7 @@ pub enum GitHook {
         arguments: Vec<std::ffi::OsString>,
     },
     PostCommit,
+    PostCheckout,
     PrePush {
         #[arg(allow_hyphen_values = true)]
         remote: String,
@@ -71,6 +72,10 @@ pub fn run(hook: Hook, cx: &Context, ui: &Ui) -> Result<Outcome> {
                 Committed::Logged(bypass) => announce([bypass], ui),
                 Committed::AwaitsReview => start_background(workspace)?,
             }
+            Ok(Outcome::Done)
+        }
+        GitHook::PostCheckout => {
+            crate::install::wire_new_worktree(workspace)?.iter().for_each(|note| ui.warn(note));
             Ok(Outcome::Done)
         }
         GitHook::ReferenceTransaction { state }

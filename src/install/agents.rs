@@ -49,7 +49,7 @@ impl Wiring<'_> {
         Ok(wired)
     }
 
-    fn wire_agent(&mut self, agent: Agent, program: &Path) -> Result<()> {
+    pub fn wire_agent(&mut self, agent: Agent, program: &Path) -> Result<()> {
         let (name, file) = (agent.settings_file(), self.repo.root.join(agent.settings_file()));
         let before = read_editable(&file)?;
         let target = resolved(&file);

@@ -111,7 +111,7 @@ fn hooks(cx: &Context, repo: &Repo, watch_pushes: bool) -> Result<Vec<Check>> {
     };
     let mut checks = Vec::from_iter(runner(cx, repo, &installation)?);
     let places = Places::of(repo)?;
-    let dead = unreached(cx, repo, &hooks::wanted(watch_pushes))?;
+    let dead = unreached(cx, repo, &hooks::gating(watch_pushes))?;
     let directory = shown(repo, &places.live.path);
     let names: Vec<_> = dead.iter().map(|hook| hook.name()).collect();
     let detail = format!("git would not reach mmr-hooks from {directory} for {}", names.join(", "));
@@ -119,8 +119,6 @@ fn hooks(cx: &Context, repo: &Repo, watch_pushes: bool) -> Result<Vec<Check>> {
         Check::ok("hooks", format!("live in this worktree ({directory})"))
     } else if dead == [Hook::ReferenceTransaction] {
         Check::warning("hooks", format!("{detail}, so `push --no-verify` is noticed late"), INSTALL)
-    } else if places.lacks_husky_stubs() {
-        Check::problem("hooks", detail, "run `npx husky`, then `mmr-hooks install`")
     } else if let Some(off) = ["HUSKY", "LEFTHOOK"].iter().find(|it| cx.var(it) == Some("0")) {
         Check::problem("hooks", detail, format!("run `unset {off}`, then `mmr-hooks install`"))
     } else {

@@ -18,8 +18,9 @@ pub struct Places {
     pub live: HooksDir,
     /// husky's scripts, if it is in charge or will be after the next `npm install`.
     pub husky: Option<HooksDir>,
-    /// Whether git looks in husky's directory of stubs, which call those scripts.
-    pub husky_is_live: bool,
+    /// Whether git finds husky's stubs, which call those scripts. They are untracked, so a new
+    /// worktree has none until husky is set up there, and writes them over our shims.
+    pub has_stubs: bool,
 }
 
 impl Places {
@@ -38,17 +39,18 @@ impl Places {
             Some(parent) if husky_is_live => Some(parent.to_owned()),
             _ => (usual.is_dir() && usual != live && !repo.is_bare).then_some(usual),
         };
-        Ok(Self { live: HooksDir::new(live), husky: husky.map(HooksDir::new), husky_is_live })
-    }
-
-    /// husky's stubs are untracked, so git runs no hook at all in a new worktree.
-    pub fn lacks_husky_stubs(&self) -> bool {
-        self.husky_is_live && !self.live.path.join("h").exists()
+        let has_stubs = husky_is_live && live.join("h").exists();
+        Ok(Self { live: HooksDir::new(live), husky: husky.map(HooksDir::new), has_stubs })
     }
 }
 
 pub fn wanted(watch_pushes: bool) -> Vec<Hook> {
     Hook::ALL.into_iter().filter(|it| watch_pushes || *it != Hook::ReferenceTransaction).collect()
+}
+
+/// The hooks without which something would go unreviewed or unlogged in this worktree.
+pub fn gating(watch_pushes: bool) -> Vec<Hook> {
+    wanted(watch_pushes).into_iter().filter(|it| *it != Hook::PostCheckout).collect()
 }
 
 pub struct Wiring<'a> {
@@ -59,13 +61,7 @@ pub struct Wiring<'a> {
 
 impl Wiring<'_> {
     pub fn wire(&mut self, hooks: &[Hook]) -> Result<()> {
-        let places = Places::of(self.repo)?;
-        if places.lacks_husky_stubs() && !self.repo.runs_config_hooks()? {
-            let note =
-                "Nothing is reviewed in this worktree until husky is set up: run `npx husky`.";
-            self.plan.notes.push(note.to_owned());
-        }
-        let Places { live, husky, husky_is_live } = places;
+        let Places { live, husky, has_stubs } = Places::of(self.repo)?;
         let lefthook = Lefthook::of(&self.repo.root)?;
         let mut in_lefthook = Vec::new();
         for hook in Hook::ALL {
@@ -80,7 +76,7 @@ impl Wiring<'_> {
             if let Some(scripts) = by_husky {
                 self.wire_file(scripts, hook)?;
             }
-            if by_husky.is_some() && husky_is_live {
+            if by_husky.is_some() && has_stubs {
                 continue;
             }
             if owner(&live.file(hook)) == Owner::Lefthook {
@@ -93,13 +89,19 @@ impl Wiring<'_> {
                 in_lefthook.push(hook);
             }
         }
+        // In a new worktree, lefthook has no local configuration to find us by.
+        if in_lefthook.pop_if(|hook| *hook == Hook::PostCheckout).is_some() {
+            let note = "lefthook has the post-checkout hook, so each new worktree needs its own \
+                        `mmr-hooks install`.";
+            self.plan.notes.push(note.to_owned());
+        }
         for hook in &in_lefthook {
             self.excludes.hide_new(self.repo, &lefthook.script(*hook));
         }
         if !in_lefthook.is_empty() {
             self.excludes.hide_new(self.repo, &lefthook.local_config);
             self.plan.notes.push(format!(
-                "lefthook runs the review through {}. Each worktree needs its own `mmr-hooks install`.",
+                "lefthook runs the review through {}.",
                 shown(self.repo, &lefthook.local_config)
             ));
         }
@@ -222,7 +224,7 @@ fn has_config_hook(repo: &Repo, hook: Hook) -> bool {
 /// Config hooks, which no manager displaces and a git before 2.54 ignores. Git runs
 /// reference-transaction too often to pay for it twice.
 pub fn add_config_hooks(repo: &Repo, plan: &mut Plan) {
-    for hook in wanted(false).into_iter().filter(|hook| !has_config_hook(repo, *hook)) {
+    for hook in gating(false).into_iter().filter(|hook| !has_config_hook(repo, *hook)) {
         plan.add_config_hook(config_hook_name(hook), hook.name(), hook.config_command());
     }
 }

@@ -16,12 +16,14 @@ mod program;
 mod scripts;
 mod sharing;
 mod shims;
+mod worktrees;
 mod yaml;
 
 pub use checkup::Depth;
 pub use health::{Check, Health, diagnose};
 pub use panel::{Size, too_few};
 pub use plan::Plan;
+pub use worktrees::wire_new_worktree;
 
 use crate::agent::Agent;
 use crate::bypass;
@@ -102,6 +104,10 @@ impl Setup {
         let mut wiring = Wiring { repo, plan: &mut plan, excludes: &mut excludes };
         wiring.wire(&wanted)?;
         let agents = wiring.wire_agents(&request.agents, &program, &path)?;
+        let common = worktrees::Common { hooks: &wanted, agents: &agents, program: &program };
+        for other in repo.worktrees()?.iter().skip(1).filter(|it| !it.is_bare) {
+            common.add_to(other, &mut plan, &mut excludes);
+        }
         hooks::add_config_hooks(repo, &mut plan);
         excludes.save(&mut plan)?;
 

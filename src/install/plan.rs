@@ -124,6 +124,21 @@ impl Plan {
         self.steps.push(Step::RemoveConfigHook(name));
     }
 
+    /// Takes from `other` the steps that make something new in this working tree. Returns the
+    /// files there that it would also have changed.
+    pub(super) fn take_additions(&mut self, other: Self, repo: &Repo) -> Vec<PathBuf> {
+        let mut edited = Vec::new();
+        for step in other.steps {
+            let (Step::Write { path, .. } | Step::MakeDirectory(path)) = &step else { continue };
+            match repo.in_worktree(&resolved(path)) {
+                Some(_) if present(path) => edited.push(path.clone()),
+                Some(_) => self.steps.push(step),
+                None => {}
+            }
+        }
+        edited
+    }
+
     fn add(&mut self, step: Step) -> Result<()> {
         if !self.steps.contains(&step) {
             if let Some(path) = step.file() {

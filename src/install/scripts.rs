@@ -21,16 +21,19 @@ pub enum Hook {
     PostCommit,
     PrePush,
     ReferenceTransaction,
+    /// Only to wire new worktrees.
+    PostCheckout,
 }
 
 impl Hook {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::PreCommit,
         Self::PreMergeCommit,
         Self::PrepareCommitMsg,
         Self::PostCommit,
         Self::PrePush,
         Self::ReferenceTransaction,
+        Self::PostCheckout,
     ];
 
     pub fn name(self) -> &'static str {
@@ -41,6 +44,7 @@ impl Hook {
             Self::PostCommit => "post-commit",
             Self::PrePush => "pre-push",
             Self::ReferenceTransaction => "reference-transaction",
+            Self::PostCheckout => "post-checkout",
         }
     }
 

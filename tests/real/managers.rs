@@ -7,6 +7,8 @@ use crate::programs::{link, tool};
 use crate::support::recorder::{calls, noting, record};
 use crate::support::{Sandbox, code};
 
+const GATES: &str = "pre-commit prepare-commit-msg post-commit pre-push";
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Manager {
     Husky,
@@ -73,7 +75,7 @@ fn deliver(s: &Sandbox, name: &str) -> String {
 fn assert_gated_once(s: &Sandbox, name: &str) -> String {
     let order = deliver(s, name);
     let ours = order.replace("theirs ", "").replace(" theirs", "");
-    assert_eq!(ours, "pre-commit prepare-commit-msg post-commit pre-push", "{name}: {order}");
+    assert_eq!(ours, GATES, "{name}: {order}");
     assert_eq!(order.matches("theirs").count(), 2, "{name}: {order}");
     order
 }
@@ -181,20 +183,35 @@ fn a_manager_that_the_project_adopts_later_is_survived_or_reported() {
 }
 
 #[test]
-fn config_hooks_cover_a_new_worktree_and_a_manager_that_is_switched_off() {
+fn a_new_worktree_is_gated_before_and_after_the_manager_is_set_up_there() {
+    for manager in [Manager::Husky, Manager::Lefthook] {
+        for newest_git in [false, true] {
+            println!("{manager:?}, newest git: {newest_git}");
+            let s = sandbox(newest_git);
+            manager.adopt(&s);
+            manager.install(&s);
+            s.install(&[]);
+            s.unhooked(&["commit", "-qam", "Wire", "--allow-empty"]);
+            s.git(&["worktree", "add", "../tree"]).never_says("not fully wired");
+            record(&s);
+            let tree = s.at("tree");
+            assert_eq!(deliver(&tree, "cart").replace("theirs ", ""), GATES);
+            manager.install(&tree);
+            assert_gated_once(&tree, "tax");
+            assert_eq!(tree.git(&["status", "-s"]).stdout, "");
+        }
+    }
+}
+
+#[test]
+fn config_hooks_cover_a_manager_that_is_switched_off() {
     for manager in [Manager::Husky, Manager::Lefthook] {
         let s = sandbox(true);
         manager.adopt(&s);
         manager.install(&s);
         s.install(&[]);
         record(&s);
-        let gates = "pre-commit prepare-commit-msg post-commit pre-push";
-        assert_eq!(deliver(&s.with("HUSKY", "0").with("LEFTHOOK", "0"), "cart"), gates);
-        s.git(&["worktree", "add", "-q", "../tree"]);
-        assert_eq!(
-            deliver(&s.at("tree"), "tax").replace("theirs", "").split_whitespace().count(),
-            4
-        );
+        assert_eq!(deliver(&s.with("HUSKY", "0").with("LEFTHOOK", "0"), "cart"), GATES);
     }
 }
 

@@ -56,6 +56,7 @@ fn gits_own_work_never_starts_the_program() {
     s.git(&["rebase", "-q", "origin/main"]);
     s.git(&["revert", "--no-edit", "HEAD"]);
     s.git(&["cherry-pick", "HEAD~"]);
+    s.git(&["checkout", "-q", "main"]);
     assert_eq!(calls(&s), "");
 }
 
@@ -185,7 +186,7 @@ fn hooks_survive_a_worktree_a_moved_clone_and_a_moved_program() {
     let s = s.at("it's moved").with("PATH", "/usr/bin:/bin");
     s.git(&["worktree", "add", "-q", "../tree"]);
     commit(&s.at("tree"), "cart");
-    assert_eq!(calls(&s), COMMIT);
+    assert_eq!(calls(&s), format!("post-checkout {COMMIT}"));
 }
 
 #[test]
@@ -299,4 +300,34 @@ fn lines_added_to_a_shim_outlive_it() {
         s.tool(&[command]).exits(0).says("lines that were added");
         assert_eq!(s.read(format!(".git/hooks/pre-push.added-{n}")), "make lint\n");
     }
+}
+
+#[test]
+fn both_commands_answer_in_json() {
+    let s = Sandbox::new();
+    s.write("notes.txt", "Call the bank.\n");
+    let planned = s.install(&["--dry-run", "--format", "json"]).json();
+    let done = s.install(&["--format", "json"]).json();
+    assert_eq!([&planned["applied"], &done["applied"]], [false, true]);
+    assert_eq!(planned["changes"], done["changes"]);
+    assert_eq!(
+        json!([done["panel"], done["commit"], done["untracked"]]),
+        json!([["alpha", "beta"], "wait", ["notes.txt"]])
+    );
+    let removed = s.tool(&["uninstall", "--format", "json"]).exits(0).json();
+    assert!(removed["changes"].as_array().unwrap().contains(&json!("remove .git/hooks/pre-push")));
+}
+
+#[test]
+fn a_tracked_program_that_was_cleaned_away_is_brought_back_by_the_hint() {
+    let s = Sandbox::new();
+    let hook = "#!/usr/bin/awk -f\nBEGIN { exit 0 }\n";
+    s.write_program(".githooks/pre-commit", hook);
+    s.commit(".githooks/pre-commit", hook);
+    s.git(&["config", "core.hooksPath", ".githooks"]);
+    s.install(&[]).says("is tracked, and now runs from");
+    s.git(&["clean", "-fdq"]);
+    s.tool(&["uninstall"]).exits(0).says("git restore");
+    s.git(&["restore", ".githooks/pre-commit"]);
+    assert_eq!(s.read(".githooks/pre-commit"), hook);
 }

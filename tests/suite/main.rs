@@ -27,3 +27,4 @@ mod pulls;
 mod reference;
 mod remotes;
 mod reuse;
+mod worktrees;
