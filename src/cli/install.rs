@@ -97,7 +97,7 @@ pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
         "applied": !args.dry_run,
         "changes": changes,
         "notes": setup.plan.notes,
-        "panel": names(&setup.config),
+        "panel": setup.config.panel_names(),
         "commit": setup.config.hooks.commit,
         "agents": agents,
         "approved": approved,
@@ -111,12 +111,8 @@ pub fn run(args: Args, cx: &Context, ui: &Ui) -> Result<Outcome> {
     Ok(Outcome::Done)
 }
 
-fn names(config: &Config) -> Vec<&str> {
-    config.panel().iter().map(|channel| channel.name.as_str()).collect()
-}
-
 fn panel(config: &Config) -> String {
-    let names = names(config);
+    let names = config.panel_names();
     let widen = "`mmr-hooks install --full` chooses again";
     match config.floor {
         _ if config.review.engine.is_some() => "the command in review.engine".to_owned(),

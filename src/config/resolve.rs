@@ -161,6 +161,10 @@ impl Config {
         panel
     }
 
+    pub fn panel_names(&self) -> Vec<String> {
+        self.panel().iter().map(|channel| channel.name.clone()).collect()
+    }
+
     /// Any channel or preset, enabled or not.
     pub fn channel(&self, name: &str) -> Result<Channel> {
         match self.channels.get(canonical(name)) {

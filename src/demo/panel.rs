@@ -45,7 +45,7 @@ pub fn members(scratch: &Scratch) -> Result<Vec<String>> {
     if config.review.engine.is_some() && !config.review.checks_only {
         return Ok(vec!["the command in review.engine".to_owned()]);
     }
-    Ok(config.panel().iter().map(|channel| channel.name.clone()).collect())
+    Ok(config.panel_names())
 }
 
 /// Takes out the reviewers that gave no answer, so that nobody waits for them again.

@@ -33,13 +33,12 @@ impl Places {
             ));
         }
         let usual = resolved(&repo.root.join(".husky"));
-        let husky_is_live =
-            live.ends_with("_") && (live.join("h").exists() || !live.join("husky.sh").exists());
+        let has_stubs = live.ends_with("_") && live.join("h").exists();
+        let husky_is_live = has_stubs || (live.ends_with("_") && !live.join("husky.sh").exists());
         let husky = match live.parent() {
             Some(parent) if husky_is_live => Some(parent.to_owned()),
             _ => (usual.is_dir() && usual != live && !repo.is_bare).then_some(usual),
         };
-        let has_stubs = husky_is_live && live.join("h").exists();
         Ok(Self { live: HooksDir::new(live), husky: husky.map(HooksDir::new), has_stubs })
     }
 }
@@ -90,7 +89,8 @@ impl Wiring<'_> {
             }
         }
         // In a new worktree, lefthook has no local configuration to find us by.
-        if in_lefthook.pop_if(|hook| *hook == Hook::PostCheckout).is_some() {
+        if let Some(at) = in_lefthook.iter().position(|hook| *hook == Hook::PostCheckout) {
+            in_lefthook.remove(at);
             let note = "lefthook has the post-checkout hook, so each new worktree needs its own \
                         `mmr-hooks install`.";
             self.plan.notes.push(note.to_owned());
